@@ -1,0 +1,106 @@
+"""Density-connectivity distances (Beer et al., arXiv:2503.00127), in O(nk).
+
+The distance between two rows is the height at which the spanning tree merges them.
+So at each merge, every row on one side gains the height times the other side's
+weight in each cluster.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._runtime.memory import budget, pieces
+from . import tiles
+from .interface import Request, Space, cluster_batches, copies
+from .neighbours import uses_tree
+from .spanning_tree import reachability_edges
+
+# Searches by tile cost about this many plain passes over the distances.
+PASSES = 6
+
+
+class Dendrogram(NamedTuple):
+    """Rows are nodes 0..n-1, and merge i makes node n + i."""
+
+    children: NDArray  # (n - 1, 2)
+    heights: NDArray
+    core: NDArray
+
+
+def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
+    tree = (
+        1e4 * space.n if uses_tree(space) else PASSES * tiles.cost(space, [2], space.n)
+    )
+    return tree + 20 * space.n * sum(counts)
+
+
+def dendrogram(space: Space, weights: NDArray, threads: int) -> Dendrogram:
+    if "dendrogram" not in space.cache:
+        edges, core = reachability_edges(space, weights, threads)
+        edges = edges.where(edges.length.argsort(kind="stable"))
+        top = list(range(space.n))
+        children, heights = [], []
+        for a, b, height in zip(*(column.tolist() for column in edges), strict=True):
+            while top[a] != a:
+                top[a] = a = top[top[a]]  # halve the path on the way up
+            while top[b] != b:
+                top[b] = b = top[top[b]]
+            if a != b:
+                top[a] = top[b] = len(top)
+                top.append(len(top))
+                children.append((a, b))
+                heights.append(height)
+        space.cache["dendrogram"] = Dendrogram(
+            np.array(children), np.array(heights), core
+        )
+    return space.cache["dendrogram"]
+
+
+def run(space: Space, request: Request) -> None:
+    n, weights = space.n, request.weights
+    tree = dendrogram(space, weights, request.threads)
+    targets = np.arange(n) if request.targets is None else request.targets
+    own_copies = tree.core * copies(weights)
+    for batch in cluster_batches(request.counts, max(1, budget() // (80 * n))):
+        edges = np.cumsum([0, *(group.stop - group.start for _, group in batch)])
+        held = np.zeros((2 * n - 1, edges[-1]))
+        places = []
+        for (labeling, group), first in zip(batch, edges, strict=False):
+            codes = request.codes[labeling].astype(np.intp)
+            rows = ((codes >= group.start) & (codes < group.stop)).nonzero()[0]
+            places.append((rows, codes[rows] - group.start + first))
+            held[places[-1]] = weights[rows]
+        sums = _sum_along(tree, held)
+        for place in places:
+            sums[place] += own_copies[place[0]]
+        for i, (labeling, group) in enumerate(batch):
+            for cut in pieces(len(targets), 2**18 / (group.stop - group.start)):
+                block = sums[targets[cut], edges[i] : edges[i + 1]]
+                request.sink(labeling, group.start, cut, np.ascontiguousarray(block.T))
+        request.advance(edges[-1] / sum(request.counts))
+        del held, sums
+
+
+def _sum_along(tree: Dendrogram, held: NDArray) -> NDArray:
+    """Each node's summed distance to each cluster's rows outside the node.
+
+    `held` starts with the rows' weights in each cluster, and is overwritten.
+    """
+    n, merges = len(tree.core), tree.children.tolist()
+    for node, (a, b) in enumerate(merges, n):
+        np.add(held[a], held[b], out=held[node])
+    sibling, parent = np.zeros((2, len(held)), np.intp)
+    height = np.zeros(len(held))
+    sibling[tree.children] = tree.children[:, ::-1]
+    parent[tree.children] = np.arange(n, len(held))[:, None]
+    height[tree.children] = tree.heights[:, None]
+    sums = held[sibling]
+    sums *= height[:, None]
+    above = parent.tolist()
+    for node in range(len(held) - 2, n - 1, -1):
+        row = sums[node]
+        row += sums[above[node]]
+    sums[:n] += sums.take(parent[:n], axis=0, out=held[:n], mode="clip")
+    return sums

@@ -1,0 +1,216 @@
+"""The two searches that a spanning tree needs, by k-d tree or by tiles."""
+
+from collections.abc import Callable, Iterator
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.spatial import KDTree
+
+from .._runtime.memory import budget, pieces
+from .._runtime.workers import map_threads
+from .interface import Space, as_rows, self_pairs
+from .tiles import tile_side
+
+T = TypeVar("T")
+
+# Beyond this many columns a k-d tree prunes too little to beat the tiles.
+TREE_COLUMNS = 8
+_POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
+
+
+class Search(Protocol):
+    def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:
+        """Distances to, and numbers of, each row's k nearest `among`, in order."""
+
+    def reach(
+        self,
+        rows: NDArray,
+        among: NDArray,
+        groups: NDArray,
+        core: NDArray,
+        best: NDArray,
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """For each row, its lightest edge to another group: length, end, and a floor.
+
+        Edges that cannot beat `best[group]` may be missed; none is under the floor.
+        """
+
+
+def uses_tree(space: Space) -> bool:
+    points = space.points
+    return (
+        space.metric in _POWERS
+        and not sparse.issparse(points)
+        and points.shape[1] <= TREE_COLUMNS
+        and points.dtype.itemsize <= 8
+    )
+
+
+def search_for(space: Space, threads: int) -> Search:
+    return (_TreeSearch if uses_tree(space) else _TileSearch)(space, threads)
+
+
+class _TreeSearch:
+    def __init__(self, space: Space, threads: int) -> None:
+        self.points = np.asarray(space.points, np.float64)
+        self.power, self.threads = _POWERS[str(space.metric)], threads
+
+    def _tree(self, among: NDArray) -> KDTree:
+        return KDTree(self.points[among], balanced_tree=False)
+
+    def _query(self, tree: KDTree, rows: NDArray, k: int) -> tuple[NDArray, NDArray]:
+        threads = self.threads if len(rows) > 2000 else 1
+        found = tree.query(self.points[rows], k, p=self.power, workers=threads)
+        return found[0].reshape(len(rows), k), found[1].reshape(len(rows), k)
+
+    def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:
+        distances, found = self._query(self._tree(among), rows, k)
+        return distances, among[found]
+
+    def reach(
+        self,
+        rows: NDArray,
+        among: NDArray,
+        groups: NDArray,
+        core: NDArray,
+        best: NDArray,
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        length, floor = np.full((2, len(rows)), np.inf)
+        end, best = np.zeros(len(rows), np.intp), best.copy()
+        for asking, others in _opposed(groups[rows], groups[among]):
+            others, k = among[others], 1
+            tree = self._tree(others)
+            while len(asking):
+                k, unsure = min(k, len(others)), []
+                for cut in pieces(len(asking), budget() / (64 * k)):
+                    at = asking[cut]
+                    distances, found = self._query(tree, rows[at], k)
+                    edges = np.maximum(distances, core[others[found]])
+                    pick = np.arange(len(at)), edges.argmin(axis=1)
+                    lightest = np.maximum(edges[pick], core[rows[at]])
+                    better = lightest < length[at]
+                    length[at[better]] = lightest[better]
+                    end[at[better]] = others[found[pick]][better]
+                    np.minimum.at(best, groups[rows[at]], lightest)
+                    unseen = np.maximum(distances[:, -1], core[rows[at]])
+                    done = (unseen >= best[groups[rows[at]]]) | (k == len(others))
+                    floor[at[done]] = np.minimum(floor[at], unseen)[done]
+                    unsure.append(at[~done])
+                asking, k = np.concatenate(unsure), 4 * k
+        return length, end, np.minimum(floor, length)
+
+
+def _opposed(asking: NDArray, among: NDArray) -> Iterator[tuple[NDArray, NDArray]]:
+    """Pairs of subsets in which every row meets every other group, and not its own.
+
+    Two different group numbers differ in some bit.
+    """
+    askers = np.unique(asking)
+    number = np.zeros(max(askers[-1], among.max()) + 1, np.intp)
+    number[askers] = np.arange(1, len(askers) + 1)
+    asking, among = number[asking], number[among]
+    splits = [(np.ones(len(asking), bool), among == 0)]
+    for bit in range(len(askers).bit_length()):
+        for side in (0, 1):
+            theirs = ((among >> bit) & 1 != side) & (among > 0)
+            splits.append(((asking >> bit) & 1 == side, theirs))
+    for mine, theirs in splits:
+        if mine.any() and theirs.any():
+            yield mine.nonzero()[0], theirs.nonzero()[0]
+
+
+class _TileSearch:
+    def __init__(self, space: Space, threads: int) -> None:
+        self.kernel = space.kernel(space, None, np.ones(space.n))
+        self.threads = 1 if self.kernel.holds_gil else threads
+        self.side = tile_side(space, budget() / (4 * self.threads))
+
+    def _scan(
+        self,
+        blocks: list[NDArray],
+        read: Callable[[NDArray, Callable[[NDArray], NDArray]], T],
+    ) -> list[T]:
+        """For each block of rows, what `read` makes of a source of its tiles."""
+
+        def task(block: NDArray) -> T:
+            scratch = np.empty(len(block) * self.side, self.kernel.dtype)
+            measure = self.kernel.against(as_rows(block), scratch)
+            return read(
+                block, lambda some: measure(as_rows(some), self_pairs(block, some))
+            )
+
+        return list(map_threads(task, blocks, self.threads))
+
+    def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:
+        def read(block: NDArray, tile_of: Callable) -> tuple[NDArray, NDArray]:
+            distances = np.full((len(block), k), np.inf)
+            found = np.zeros((len(block), k), np.intp)
+            for cut in pieces(len(among), self.side):
+                tile = tile_of(among[cut])
+                limit = distances[:, -1:]
+                if cut.start == 0 and tile.shape[1] > k:
+                    kth = np.partition(tile, k - 1, axis=1)[:, k - 1 : k]
+                    limit = np.nextafter(kth, np.inf)
+                i, j = np.divmod((tile < limit).ravel().nonzero()[0], tile.shape[1])
+                if len(i):
+                    _merge(distances, found, i, tile[i, j], among[cut][j])
+            return distances, found
+
+        blocks = [rows[cut] for cut in pieces(len(rows), self.side)]
+        distances, found = zip(*self._scan(blocks, read), strict=True)
+        return np.vstack(distances), np.vstack(found)
+
+    def reach(
+        self,
+        rows: NDArray,
+        among: NDArray,
+        groups: NDArray,
+        core: NDArray,
+        best: NDArray,
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        def read(block: NDArray, tile_of: Callable) -> tuple[NDArray, NDArray]:
+            length = np.full(len(block), np.inf)
+            end = np.zeros(len(block), np.intp)
+            own = groups[block]
+            mixed = own.min() < own.max()
+            others = among if mixed else among[groups[among] != own[0]]
+            for cut in pieces(len(others), self.side):
+                tile = tile_of(others[cut])
+                np.maximum(tile, core[others[cut]], out=tile)
+                if mixed:
+                    np.putmask(tile, own[:, None] == groups[others[cut]], np.inf)
+                pick = tile.argmin(axis=1)
+                lightest = tile[np.arange(len(block)), pick]
+                better = lightest < length
+                length[better], end[better] = (
+                    lightest[better],
+                    others[cut][pick[better]],
+                )
+            return np.maximum(length, core[block]), end
+
+        # A block within one group need not look at that group at all.
+        by_group = rows[groups[rows].argsort(kind="stable")]
+        blocks = [np.sort(by_group[cut]) for cut in pieces(len(rows), self.side)]
+        back = np.concatenate(blocks).argsort()
+        parts = zip(*self._scan(blocks, read), strict=True)
+        length, end = (np.concatenate(part)[back] for part in parts)
+        return length, end, length
+
+
+def _merge(
+    distances: NDArray, found: NDArray, rows: NDArray, values: NDArray, numbers: NDArray
+) -> None:
+    """Enter new candidates, sorted by row, into the rows' ordered lists."""
+    touched, starts, counts = np.unique(rows, return_index=True, return_counts=True)
+    k = distances.shape[1]
+    pool = np.full((len(touched), k + counts.max()), np.inf)
+    names = np.zeros(pool.shape, np.intp)
+    pool[:, :k], names[:, :k] = distances[touched], found[touched]
+    line = np.repeat(np.arange(len(touched)), counts)
+    place = line, k + np.arange(len(rows)) - starts[line]
+    pool[place], names[place] = values, numbers
+    keep = pool.argsort(axis=1, kind="stable")[:, :k]
+    distances[touched] = np.take_along_axis(pool, keep, axis=1)
+    found[touched] = np.take_along_axis(names, keep, axis=1)

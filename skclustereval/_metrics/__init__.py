@@ -1,0 +1,1 @@
+"""The silhouette and the adjusted Rand index, on arrays."""

@@ -1,0 +1,94 @@
+"""The adjusted Rand index."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .contingency import Known, read_known, tabulate
+from .labels import check_length, encode, read_labels
+from .weights import check_weights
+
+
+def adjusted_rand_score(
+    labels_true: Any,
+    labels_pred: Any,
+    *,
+    sample_weight: Any = None,
+    unlabeled: Any = None,
+) -> float:
+    """Measure how far two labelings agree, corrected for chance.
+
+    Pairs are counted in exact integers, in memory linear in the number of rows.
+
+    Parameters
+    ----------
+    labels_true : array-like of shape (n_samples,)
+        The known classes. Rows with a missing value (NaN, None, NA) are skipped.
+    labels_pred : array-like of shape (n_samples,)
+        The clusters. None may be missing; -1 is a group like any other.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Integer weights act as repeated rows.
+    unlabeled : label, default=None
+        A value in `labels_true` that also marks rows to skip.
+
+    Returns
+    -------
+    float
+        1 for the same partition, and near 0 for unrelated ones.
+
+    References
+    ----------
+    L. Hubert and P. Arabie (1985). Comparing partitions. J. Classif. 2, 193-218.
+
+    Examples
+    --------
+    >>> from skclustereval import adjusted_rand_score
+    >>> adjusted_rand_score(["a", "a", None, "b", "b"], [1, 1, 1, 0, 0])
+    1.0
+    >>> adjusted_rand_score([0, 0, 1, 1], [0, 1, 0, 1])
+    -0.5
+    """
+    known = read_known(labels_true, unlabeled)
+    weights = (
+        None
+        if sample_weight is None
+        else check_weights(sample_weight, len(known.codes))
+    )
+    return rand_index(known, labels_pred, weights)
+
+
+def rand_index(known: Known, labels_pred: Any, weights: NDArray | None) -> float:
+    predicted = read_labels(labels_pred, "labels_pred")
+    check_length(len(known.codes), predicted, "labels_pred", "labels_true")
+    clusters, codes = encode(predicted, "labels_pred")
+    # A group's pairs are those of its weight, less each row's pair with itself.
+    tallies: list[NDArray | None] = [None]
+    if weights is not None:
+        if not weights[known.codes >= 0].any():
+            raise ValueError("No row has both a known label and a weight above zero.")
+        whole = (weights == np.rint(weights)).all() and weights.sum() < 2**53
+        tallies = [weights] if whole else [weights, weights * np.minimum(weights, 1)]
+    table = tabulate(known, codes, len(clusters), tallies)
+    both = _pairs(table.counts)
+    true, pred, every = (
+        _pairs([np.bincount(groups, count) for count in table.counts])
+        for groups in (table.true, table.predicted, np.zeros_like(table.true))
+    )
+    if true == pred == both:
+        return 1.0
+    chance = true * pred / every
+    return float((both - chance) / ((true + pred) / 2 - chance))
+
+
+def _pairs(tallies: list[NDArray]) -> Fraction:
+    """Twice the pairs within groups, from their weights and any own-pair terms."""
+    if len(tallies) == 2:
+        sizes, own = tallies
+        # Sorted, so that equal partitions give equal sums.
+        return Fraction(float(np.sort((sizes * sizes - own)[sizes > 0]).sum()))
+    sizes = tallies[0].astype(np.int64)
+    if sizes.sum() > 2**31:
+        sizes = sizes.astype(object)
+    return Fraction(int(sizes @ (sizes - 1)))

@@ -1,0 +1,124 @@
+"""From summed distances to each row's a, b and s."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._distances.interface import Request, Rows, Space, copies
+from .._distances.table import sum_distances
+from .._runtime.progress import Advance
+from .._runtime.threads import count_jobs, native_threads
+from .clustering import Clustering
+
+
+class Widths(NamedTuple):
+    """Per-row values, in the space's own unit of distance."""
+
+    s: NDArray
+    a: NDArray
+    b: NDArray
+    neighbor: NDArray  # a cluster code
+
+    def take(self, rows: Rows) -> "Widths":
+        return Widths(*(column[rows] for column in self))
+
+
+def count_threads(n_jobs: int | None) -> int:
+    return count_jobs(n_jobs) or native_threads()
+
+
+def measure(
+    space: Space,
+    clusterings: Sequence[Clustering],
+    weights: NDArray,
+    targets: NDArray | None,
+    n_jobs: int | None,
+    advance: Advance,
+) -> list[Widths]:
+    """Score the target rows (None: all) under each clustering, in one pass."""
+    rows = slice(None) if targets is None else targets
+    nearest = [_Nearest(clustering, rows) for clustering in clusterings]
+    request = Request(
+        codes=np.array([clustering.codes for clustering in clusterings]),
+        counts=[clustering.count for clustering in clusterings],
+        weights=weights,
+        targets=targets,
+        sink=lambda labeling, *block: nearest[labeling].read(*block),
+        threads=count_threads(n_jobs),
+        n_jobs=n_jobs,
+        advance=advance,
+    )
+    sum_distances(space, request)
+    return [found.widths(weights, rows) for found in nearest]
+
+
+class _Nearest:
+    """Keeps, for each target row, the sum over its own cluster and the best other."""
+
+    def __init__(self, clustering: Clustering, rows: Rows) -> None:
+        self.clustering, self.codes = clustering, clustering.codes[rows]
+        self.own = np.zeros(len(self.codes))
+        self.b = np.full(len(self.codes), np.inf)
+        self.neighbor = self.codes.copy()
+
+    def read(self, first: int, rows: Rows, sums: NDArray) -> None:
+        count = len(sums)
+        totals = self.clustering.totals[first : first + count]
+        own = self.codes[rows].astype(np.intp) - first
+        inside = ((own >= 0) & (own < count)).nonzero()[0]
+        cells = own[inside], inside
+        self.own[inside + rows.start if isinstance(rows, slice) else rows[inside]] = (
+            sums[cells]
+        )
+        sums[cells] = np.inf
+        if self.clustering.n_clusters < self.clustering.count:
+            sums[totals == 0] = np.inf
+        means = np.divide(sums, totals[:, None], out=sums)
+        b = means.min(axis=0)
+        # The first cluster that attains b; argmin is slow along this axis.
+        countdown = np.arange(count, 0, -1, dtype=self.codes.dtype)[:, None]
+        neighbor = first + count - ((means == b) * countdown).max(axis=0)
+        if first:
+            closer = b < self.b[rows]
+            b = np.where(closer, b, self.b[rows])
+            neighbor = np.where(closer, neighbor, self.neighbor[rows])
+        self.b[rows], self.neighbor[rows] = b, neighbor
+
+    def widths(self, weights: NDArray, rows: Rows) -> Widths:
+        codes, b = self.codes, self.b
+        others, presence = _company(self.clustering, weights, rows)
+        a = np.divide(self.own, others, out=self.own, where=others > 0)
+        larger = np.maximum(a, b)
+        defined = (codes >= 0) & (others > 0) & (larger > 0)
+        s = np.divide(b - a, larger, out=np.zeros(len(a)), where=defined)
+        if presence is not None:
+            s *= presence
+        if not defined.all():
+            noise = codes < 0
+            a[others <= 0] = 0
+            a[noise] = b[noise] = np.nan
+            self.neighbor[noise] = -1
+        return Widths(s, a, b, self.neighbor)
+
+
+def _company(
+    clustering: Clustering, weights: NDArray, rows: Rows
+) -> tuple[NDArray, NDArray | None]:
+    """The weight of each row's fellow members, and the share of s that it keeps.
+
+    A cluster's only row moves from scoring 0, as a singleton, to scoring in full, as
+    one of two equal rows, while its weight goes from 1 to 2.
+    """
+    codes = clustering.codes[rows]
+    if not clustering.weighted:
+        return (clustering.totals - 1).take(codes), None
+    every = clustering.codes.astype(np.intp)
+    # Subtracting a row that outweighs the rest of its cluster would cancel.
+    dominant = weights > 0.75 * clustering.totals[every]
+    rest = np.bincount(every + 1, weights * ~dominant, clustering.count + 1)[1:]
+    weights = weights[rows]
+    fellows = np.where(dominant[rows], rest[codes], clustering.totals[codes] - weights)
+    alone = (clustering.members[codes] == 1) & (weights > 0)
+    return fellows + copies(weights), np.where(alone, np.clip(weights - 1, 0, 1), 1)

@@ -1,0 +1,1 @@
+"""Threads, devices, memory and messages: what every layer runs on."""

@@ -1,0 +1,20 @@
+"""The memory budget, and cutting work into pieces that fit it."""
+
+from sklearn import get_config
+
+# Below this, Python's own objects outweigh the arrays.
+SMALLEST_BUDGET = 2**15
+
+
+def budget() -> int:
+    """scikit-learn's `working_memory`, in bytes."""
+    return max(int(get_config()["working_memory"] * 2**20), SMALLEST_BUDGET)
+
+
+def pieces(length: int, most: float, start: int = 0) -> list[slice]:
+    """Cut `length` items from `start` into near-equal slices of at most `most`."""
+    count = -(-length // max(int(most), 1))
+    return [
+        slice(start + length * i // count, start + length * (i + 1) // count)
+        for i in range(count)
+    ]

@@ -1,0 +1,72 @@
+"""How many threads we may use, and holding native libraries to their share."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+
+from joblib import effective_n_jobs
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+
+@cache
+def _pools(api: str) -> ThreadpoolController:
+    # Finding the libraries takes longer than scoring a small data set.
+    return ThreadpoolController().select(user_api=api)
+
+
+def in_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
+
+
+def native_threads() -> int:
+    """The threads that this caller may keep busy without oversubscribing."""
+    if get_active_backend()[0].nesting_level and not in_main_thread():
+        return 1  # one of joblib's threads: its siblings have the other cores
+    return min((pool.num_threads for pool in _pools("blas").lib_controllers), default=1)
+
+
+def count_jobs(n_jobs: int | None) -> int | None:
+    """Read `n_jobs` as joblib does, but None if nobody has set it."""
+    backend, configured = get_active_backend()
+    if n_jobs is None and configured is None:
+        return None
+    count = int(effective_n_jobs(configured if n_jobs is None else n_jobs))
+    shares_our_cores = backend.nesting_level and getattr(backend, "uses_threads", False)
+    return min(count, native_threads()) if shares_our_cores else count
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread for as long as any of our threads needs that.
+
+    The limit is process-wide: with independent contexts, the last to leave would
+    "restore" the limit that another had set.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._restore = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._restore.enter_context(_pools("blas").limit(limits=1))
+            self._holders += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._restore.close()
+
+
+one_blas_thread = _BlasLimit()
+
+
+@contextmanager
+def openmp_threads(count: int | None) -> Iterator[None]:
+    """Limit OpenMP in the calling thread; None leaves it alone."""
+    with _pools("openmp").limit(limits=count):
+        yield

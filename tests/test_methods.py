@@ -1,0 +1,197 @@
+"""Every method against the long double reference, on every hard kind of data."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import reference
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import config_context
+
+from skclustereval import silhouette_analysis, silhouette_batch, silhouette_samples
+from skclustereval._distances import bounds, cosine, manhattan, moments, tiles
+
+N = 620  # more than one tile
+METHODS = {
+    "euclidean-tiles": ("euclidean", tiles),
+    "euclidean-bounds": ("euclidean", bounds),
+    "sqeuclidean-moments": ("sqeuclidean", moments),
+    "cosine-moments": ("cosine", cosine),
+    "manhattan-sorts": ("manhattan", manhattan),
+    "manhattan-tiles": ("manhattan", tiles),
+    "chebyshev-tiles": ("chebyshev", tiles),
+}
+
+
+def blobs(rng, d, k=6, n=N):
+    labels = rng.integers(k, size=n)
+    return 3 * rng.normal(size=(k, d))[labels] + rng.normal(size=(n, d)), labels
+
+
+def far_apart(X, labels, gap):
+    """Pairs of close clusters, the pairs a long way from each other."""
+    return X + gap * (labels // 2 - 1)[:, None]
+
+
+KINDS = {
+    "plain": lambda X, y: X,
+    "offset": lambda X, y: X + 1.7e9,
+    "far apart": lambda X, y: far_apart(X * 1e-2, y, 2e6),
+    "far apart within clusters": lambda X, y: X + 1e8 * (np.arange(N) % 3)[:, None],
+    "huge": lambda X, y: X * 1e200,
+    "tiny": lambda X, y: X * 1e-200,
+    "one wild row": lambda X, y: np.vstack([X[:-1], X[-1:] * 1e150]),
+    "duplicates": lambda X, y: X[np.arange(N) % 40],
+    "grid": lambda X, y: np.rint(X / 3),
+    "nanoseconds": lambda X, y: (X * 1e10).astype(np.int64) + 1_700_000_000 * 10**9,
+    "nanoseconds over years": lambda X, y: far_apart(
+        (X * 1e3).astype(np.int64), y, 10**18
+    ),
+    "float32": lambda X, y: X.astype(np.float32),
+    "float32 map": lambda X, y: (X + 5e6).astype(np.float32),
+    "float32 far apart": lambda X, y: far_apart(X, y, 1e4).astype(np.float32),
+    "float32 huge": lambda X, y: (X * 1e30).astype(np.float32),
+}
+
+
+@cache
+def case(kind, d):
+    X, labels = blobs(np.random.default_rng(d), d)
+    X = KINDS[kind](X, labels)
+    labels[:9], labels[9] = -1, 6  # noise, and a singleton
+    return X, labels
+
+
+@pytest.mark.parametrize("d", [2, 14])
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("path", METHODS)
+def test_equals_the_reference(path, kind, d, force):
+    metric, method = METHODS[path]
+    if metric == "cosine" and kind == "nanoseconds over years":
+        pytest.skip("angles of 1e-15 are beyond the reference itself")
+    force(method)
+    X, labels = case(kind, d)
+    before = X.copy()
+    tolerance = 1e-5 if X.dtype == np.float32 else 1e-9
+    got = silhouette_samples(X, labels, metric=metric)
+    assert_allclose(
+        got, reference.silhouettes(X, labels, metric), rtol=0, atol=tolerance
+    )
+    assert_array_equal(X, before)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_column(kind, force):
+    force(manhattan)
+    X, labels = case(kind, 1)
+    assert_allclose(
+        silhouette_samples(X, labels), reference.silhouettes(X, labels), atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("path", METHODS)
+class TestProperties:
+    @pytest.fixture(autouse=True)
+    def _data(self, path, seed, force):
+        self.metric, method = METHODS[path]
+        force(method)
+        self.rng = np.random.default_rng(seed)
+        self.X, self.labels = blobs(self.rng, d=3 + seed, k=3 + 14 * seed)
+        self.labels[self.rng.random(N) < 0.05] = -1
+        self.base = self.score(self.X, self.labels)
+
+    def score(self, X, labels, **options):
+        return silhouette_analysis(X, labels, metric=self.metric, **options)
+
+    def test_row_order_and_names(self):
+        order = self.rng.permutation(N)
+        names = np.append(self.rng.permutation(99) * 7, -1)
+        got = self.score(self.X[order], names[self.labels[order]])
+        assert_allclose(got.samples, self.base.samples[order], atol=1e-11)
+        assert_array_equal(got.neighbors, names[self.base.neighbors[order]])
+
+    def test_shift_and_scale(self):
+        moved = self.X * 37.5 + (0 if self.metric == "cosine" else 1000)
+        assert_allclose(
+            self.score(moved, self.labels).samples, self.base.samples, atol=1e-10
+        )
+
+    @pytest.mark.parametrize("average", ["micro", "macro"])
+    def test_integer_weights_are_repeated_rows(self, average):
+        weights = self.rng.integers(4, size=N)
+        self.labels[:3], weights[:3] = [77, 78, 79], [0, 1, 3]
+        got = self.score(self.X, self.labels, sample_weight=weights, average=average)
+        repeated = self.X.repeat(weights, 0), self.labels.repeat(weights)
+        want = self.score(*repeated, average=average)
+        assert_allclose(got.samples.repeat(weights), want.samples, atol=1e-10)
+        assert got.score == pytest.approx(want.score, abs=1e-11)
+        assert np.isfinite(got.samples).all()
+
+    def test_small_equal_weights_are_none(self):
+        got = self.score(self.X, self.labels, sample_weight=np.full(N, 0.3))
+        assert_allclose(got.samples, self.base.samples, atol=1e-11)
+
+    def test_batch_equals_separate_calls(self):
+        labelings = [self.labels, self.labels % 2, self.rng.integers(-1, 150, size=N)]
+        batch = silhouette_batch(self.X, labelings, metric=self.metric)
+        for got, labels in zip(batch, labelings, strict=True):
+            assert_allclose(got.samples, self.score(self.X, labels).samples, atol=1e-11)
+
+    def test_tiny_working_memory(self):
+        with config_context(working_memory=0.15):
+            got = self.score(self.X, self.labels)
+        assert_allclose(got.samples, self.base.samples, atol=1e-11)
+        assert_array_equal(got.neighbors, self.base.neighbors)
+
+    def test_sampled_rows_are_exact(self, path, force):
+        if path == "euclidean-bounds":
+            force(tiles)  # bounds serve whole passes only
+        got = self.score(self.X, self.labels, n_scored=90, random_state=0).samples
+        scored = np.isfinite(got)
+        assert scored.sum() == 90
+        assert_allclose(got[scored], self.base.samples[scored], atol=1e-11)
+
+
+@pytest.mark.parametrize("memory", [1024, 0.3])
+@pytest.mark.parametrize("offset", [0, 1e9])
+@pytest.mark.parametrize(
+    "metric", ["euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev"]
+)
+def test_sparse_rows(metric, offset, memory):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(4, size=N)
+    X = rng.random((N, 60)) * (rng.random((N, 60)) < np.geomspace(0.4, 0.002, 60))
+    X[:, 30] += (labels == 1) * 2 + offset
+    X[:30] = X[30]
+    labels[:20] = 4  # a cluster of equal rows
+    X[40:45] = 0
+    with config_context(working_memory=memory):
+        got = silhouette_samples(sparse.csr_array(X), labels, metric=metric)
+    assert_allclose(got, reference.silhouettes(X, labels, metric), atol=1e-9)
+
+
+def test_rows_of_any_length_that_point_one_way_are_equal_under_cosine():
+    X = np.outer([1, 2, 3, 7, 2.0**-600, 2.0**600], [1, 3, 5])
+    assert_array_equal(silhouette_samples(X, [0, 0, 0, 1, 1, 1], metric="cosine"), 0)
+
+
+def test_bounds_skip_most_distances(monkeypatch):
+    X, labels = blobs(np.random.default_rng(0), d=8, k=20, n=8000)
+    pairs = []
+    run = tiles.Tiler.run
+    monkeypatch.setattr(
+        tiles.Tiler, "run", lambda t, job: pairs.append(job.pairs) or run(t, job)
+    )
+    silhouette_samples(X, labels)
+    assert 0 < sum(pairs) < 0.3 * 8000**2 / 2
+
+
+def test_threads_do_not_change_a_digit():
+    X, labels = blobs(np.random.default_rng(0), d=5, n=5000)
+    for metric in ("euclidean", "manhattan", "cosine", "chebyshev"):
+        one, many = (
+            silhouette_samples(X, labels, metric=metric, n_jobs=j) for j in (1, 3)
+        )
+        assert_array_equal(one, many)
