@@ -10,5 +10,14 @@ from ._metrics.silhouette import (
     silhouette_score,
 )
 from ._runtime.notices import DoubtfulWinnerWarning, SlowScoringWarning
+from ._selection.k_selector import SilhouetteKSelector
+from ._selection.scorers import (
+    ari_scorer,
+    make_ari_scorer,
+    make_silhouette_scorer,
+    silhouette_scorer,
+)
+from ._selection.search import SilhouetteSearch
+from ._selection.splitter import NoSplit
 
 __version__ = "0.1.0"

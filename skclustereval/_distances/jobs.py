@@ -58,10 +58,6 @@ class Tiler:
     offsets: NDArray  # of each labeling's first cluster, and the total at the end
     side: int
 
-    def __sizeof__(self) -> int:
-        # Dask sends an argument once a worker, not once a task, if it looks large.
-        return self.layout.codes.nbytes + self.layout.weights.nbytes
-
     def run(self, job: Job) -> list[PartialSums]:
         kernel, device = self.kernel, self.kernel.device
         sources, targets = self._blocks(job.sources), self._blocks(job.targets)

@@ -150,7 +150,9 @@ class TiledPass:
         if work < THREAD_NANOSECONDS or self.space.device is not HOST:
             return map(self.tiler.run, jobs)
         holds_gil = self.space.kernel.holds_gil
-        if on_a_cluster() or (holds_gil and work > PROCESS_NANOSECONDS):
+        if on_a_cluster(self.request.n_jobs) or (
+            holds_gil and work > PROCESS_NANOSECONDS
+        ):
             return map_joblib(Tiler.run, self.tiler, jobs, self.request.n_jobs)
         return map_threads(self.tiler.run, jobs, 1 if holds_gil else self.sizes.threads)
 

@@ -42,6 +42,13 @@ class Clustering:
         self.noise_share = float(totals[0] / totals.sum())
         self.n_clusters = int(np.count_nonzero(self.members))
 
+    def widen(self) -> None:
+        """Hold compact integer labels as int64, in which users can do arithmetic."""
+        self.labels, self.clusters = (
+            self.labels.astype(np.int64),
+            self.clusters.astype(np.int64),
+        )
+
     def fault(self) -> str | None:
         """Why the silhouette is not defined for this labeling, if it is not."""
         found = f"Number of labels is {self.n_clusters}"

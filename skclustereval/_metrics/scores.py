@@ -66,6 +66,14 @@ class Score:
             variance -= 2 * self._errors[mine] @ other._errors[theirs]
         return float(np.sqrt(max(variance, 0)))
 
+    def typical_rows(self) -> NDArray:
+        """The best-scoring row of each cluster."""
+        best = np.full(self.clustering.count + 1, -np.inf)
+        np.maximum.at(best, self._bins, self.widths.s)
+        tops = ((self.widths.s == best[self._bins]) & (self._bins > 0)).nonzero()[0]
+        tops = tops[np.unique(self._bins[tops], return_index=True)[1]]
+        return tops if self.sample is None else self.sample.rows[tops]
+
     def _in_row_order(self, values: NDArray, elsewhere: NDArray | float) -> NDArray:
         if self.sample is None:
             return values

@@ -13,11 +13,12 @@ from .._distances.interface import Space
 from .._distances.table import cheapest, is_quadratic
 from .._runtime.notices import SlowScoringWarning, warn
 from .._runtime.progress import Advance, silent
+from .._runtime.threads import count_jobs, native_threads
 from .clustering import Clustering
 from .metric_names import is_count
 from .sampling import Draw
 from .scores import Score
-from .widths import Widths, count_threads, measure
+from .widths import Widths, measure
 
 # n_scored="auto" picks a labeling within TOLERANCE of the best, but for a chance RISK.
 TOLERANCE = 0.005
@@ -59,7 +60,7 @@ def warn_if_slow(space: Space, counts: Sequence[int], options: Options) -> None:
         return
     method, seconds = cheapest(space, counts, space.n)
     if seconds > SLOW and is_quadratic(method):
-        seconds /= count_threads(options.n_jobs)
+        seconds /= count_jobs(options.n_jobs) or native_threads()
         if seconds > SLOW:
             warn(
                 f"Scoring {space.n:,} rows exactly will take roughly "

@@ -10,6 +10,7 @@ from .._distances.interface import Request, Rows, Space, copies
 from .._distances.table import sum_distances
 from .._runtime.progress import Advance
 from .._runtime.threads import count_jobs, native_threads
+from .._runtime.workers import on_a_cluster
 from .clustering import Clustering
 
 
@@ -26,7 +27,12 @@ class Widths(NamedTuple):
 
 
 def count_threads(n_jobs: int | None) -> int:
-    return count_jobs(n_jobs) or native_threads()
+    """Threads for work in this process, where a cluster's size means nothing."""
+    return (
+        native_threads()
+        if on_a_cluster(n_jobs)
+        else count_jobs(n_jobs) or native_threads()
+    )
 
 
 def measure(

@@ -30,6 +30,8 @@ def native_threads() -> int:
 def count_jobs(n_jobs: int | None) -> int | None:
     """Read `n_jobs` as joblib does, but None if nobody has set it."""
     backend, configured = get_active_backend()
+    if configured is None and backend.default_n_jobs != 1:
+        configured = backend.default_n_jobs  # Dask's is all workers
     if n_jobs is None and configured is None:
         return None
     count = int(effective_n_jobs(configured if n_jobs is None else n_jobs))

@@ -1,8 +1,10 @@
 """Running the tasks of a distance pass, on threads or through joblib."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
@@ -13,6 +15,8 @@ from joblib.parallel import (
     ThreadingBackend,
     get_active_backend,
 )
+
+from .threads import count_jobs
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,9 +29,12 @@ _ONE_MACHINE = (
 )
 
 
-def on_a_cluster() -> bool:
-    """Whether joblib's active backend reaches beyond this machine, as Dask's does."""
-    return not isinstance(get_active_backend()[0], _ONE_MACHINE)
+def on_a_cluster(n_jobs: int | None) -> bool:
+    """Whether to use a joblib backend that reaches beyond this machine, like Dask's."""
+    return (
+        not isinstance(get_active_backend()[0], _ONE_MACHINE)
+        and (count_jobs(n_jobs) or 1) > 1
+    )
 
 
 def map_threads(
@@ -54,6 +61,14 @@ def map_threads(
         pool.shutdown(cancel_futures=True)
 
 
+@dataclass(eq=False, repr=False)
+class _Constant:
+    value: Any
+
+    def __call__(self) -> Any:
+        return self.value
+
+
 def map_joblib(
     function: Callable[[Any, T], R],
     shared: Any,
@@ -62,6 +77,13 @@ def map_joblib(
     prefer: str | None = None,
 ) -> Iterator[R]:
     """Yield `function(shared, task)` in order, from joblib's active backend."""
+    client = getattr(get_active_backend()[0], "client", None)
+    if client is not None and on_a_cluster(n_jobs):
+        # Data that joblib scatters is lost with the worker that holds it. Dask also
+        # sends a task's result once to each worker, and can always make it again.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            shared = client.submit(_Constant(shared), pure=False)
     yield from Parallel(n_jobs, prefer=prefer, return_as="generator")(
         delayed(function)(shared, task) for task in tasks
     )

@@ -1,0 +1,290 @@
+"""The cases that speed.py times. Each builds our call and the peers' on fresh data."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn import config_context, metrics
+from sklearn.base import clone
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, Birch, KMeans
+from sklearn.mixture import GaussianMixture
+from sklearn.preprocessing import normalize
+
+import skclustereval as ours
+from skclustereval.pyclustering import silhouette
+
+
+def blobs(n, rng, d=16, k=8):
+    labels = rng.integers(k, size=n)
+    return rng.uniform(-10, 10, (k, d))[labels] + rng.normal(size=(n, d)), labels
+
+
+def noise(n, rng, d=16, k=8):
+    X = rng.random((n, d))
+    return X, cdist(X, X[:k]).argmin(axis=1)
+
+
+def offset(n, rng):
+    X, labels = blobs(n, rng)
+    return X + 1.7e9, labels
+
+
+def far_apart(n, rng):
+    X, labels = blobs(n, rng)
+    return X + 2e6 * (labels // 2)[:, None], labels
+
+
+def duplicates(n, rng):
+    X, labels = blobs(n, rng)
+    rows = rng.integers(n // 20, size=n)
+    return X[rows], labels[rows]
+
+
+def embeddings(n, rng, d):
+    X, labels = blobs(n, rng, d)
+    return normalize(X + rng.normal(0, 15, X.shape)).astype(np.float32), labels
+
+
+def documents(n, rng, vocabulary=20_000, length=80):
+    """Zipf-distributed words, a third of them from the document's topic."""
+    labels = rng.integers(8, size=n)
+    chances = 1 / np.arange(1, vocabulary + 1)
+    words = rng.choice(vocabulary, (n, length), p=chances / chances.sum())
+    words[:, ::3] = (words[:, ::3] + 2000 * labels[:, None]) % vocabulary
+    rows = np.arange(n).repeat(length)
+    X = sparse.csr_matrix((np.ones(words.size), (rows, words.ravel())), (n, vocabulary))
+    return normalize(X.multiply(np.log(n / (1 + X.getnnz(axis=0)))).tocsr()), labels
+
+
+def distances(n, rng):
+    X, labels = blobs(n, rng)
+    return cdist(X, X), labels
+
+
+def specialist(module, call):
+    return (
+        (lambda: call(import_module(module)))
+        if find_spec(module.partition(".")[0])
+        else None
+    )
+
+
+def one(make=blobs, metric="euclidean", peers=("scikit-learn",), options=None, **shape):
+    def build(n, rng):
+        X, y = make(n, rng, **shape)
+        every = {
+            "scikit-learn": lambda: metrics.silhouette_score(X, y, metric=metric),
+            "genieclust": specialist(
+                "genieclust.cluster_validity", lambda m: m.silhouette_index(X, y)
+            ),
+            "kmedoids": specialist("kmedoids", lambda m: m.silhouette(X, y)[0]),
+            "manhattan-silhouette": specialist(
+                "manhattan_silhouette", lambda m: m.silhouette_score_manhattan(X, y)
+            ),
+        }
+        return (
+            lambda: ours.silhouette_score(X, y, metric=metric, **(options or {})),
+            {name: every[name] for name in peers},
+        )
+
+    return build
+
+
+def plain_loop(estimator, name, values, X):
+    labelings = (
+        clone(estimator).set_params(**{name: v}).fit_predict(X) for v in values
+    )
+    return [metrics.silhouette_score(X, labels) for labels in labelings]
+
+
+def sweep(
+    estimator, make=blobs, ks=range(2, 21), name="n_clusters", n_jobs=-1, **shape
+):
+    def build(n, rng):
+        X, _ = make(n, rng, **shape)
+        selector = ours.SilhouetteKSelector(estimator, ks, n_jobs=n_jobs)
+        return lambda: selector.fit(X).results_["score"], {
+            "plain loop": lambda: plain_loop(estimator, name, ks, X)
+        }
+
+    return build
+
+
+def search(n, rng):
+    X, values = blobs(n, rng, d=4)[0], [0.8, 1.0, 1.3, 1.6, 2.0]
+    selector = ours.SilhouetteSearch(
+        DBSCAN(), {"eps": values}, noise_label=None, n_jobs=-1
+    )
+    return lambda: selector.fit(X).results_["score"], {
+        "plain loop": lambda: plain_loop(DBSCAN(), "eps", values, X)
+    }
+
+
+def sampled_sweep(make):
+    def build(n, rng):
+        X, ks = make(n, rng)[0], range(2, 21)
+        selector = ours.SilhouetteKSelector(
+            KMeans(), ks, n_scored="auto", random_state=0
+        )
+
+        def bare_fits():
+            return [KMeans(k, random_state=0).fit(X).labels_.max() + 1 for k in ks]
+
+        return lambda: selector.fit(X).results_["n_clusters"], {
+            "the bare fits": bare_fits
+        }
+
+    return build
+
+
+def batch(n, rng):
+    X, _ = blobs(n, rng)
+    labelings = [KMeans(k, random_state=0).fit_predict(X) for k in range(2, 8)]
+    return lambda: [result.score for result in ours.silhouette_batch(X, labelings)], {
+        "scikit-learn": lambda: [metrics.silhouette_score(X, y) for y in labelings]
+    }
+
+
+def pairs_in_128_mib(n, rng):
+    X, y = rng.normal(size=(n, 16)), rng.permutation(n) // 2
+    limited = config_context(working_memory=128)
+    return limited(lambda: ours.silhouette_score(X, y)), {
+        "scikit-learn": limited(lambda: metrics.silhouette_score(X, y))
+    }
+
+
+def rand(k, text=False):
+    def build(n, rng):
+        a = rng.integers(k, size=n)
+        b = np.where(rng.random(n) < 0.7, a, rng.integers(k, size=n))
+        a = np.array([f"class {i}" for i in range(k)], object)[a] if text else a
+        return lambda: ours.adjusted_rand_score(a, b), {
+            "scikit-learn": lambda: metrics.adjusted_rand_score(a, b)
+        }
+
+    return build
+
+
+def scorer(ours_scorer, theirs):
+    def build(n, rng):
+        X, y = blobs(n, rng)
+        model = KMeans(8, random_state=0).fit(X)
+        return lambda: ours_scorer(model, X, y), {
+            "scikit-learn": lambda: theirs(model, X, y)
+        }
+
+    return build
+
+
+def alone(call, **shape):
+    def build(n, rng):
+        X, y = blobs(n, rng, **shape)
+        return lambda: call(X, y), {}
+
+    return build
+
+
+def from_lists(n, rng):
+    X, y = blobs(n, rng)
+    data, clusters = X.tolist(), [np.flatnonzero(y == c).tolist() for c in range(8)]
+    return lambda: silhouette(data, clusters).process().get_score(), {
+        "scikit-learn": lambda: metrics.silhouette_samples(
+            data, y, metric="sqeuclidean"
+        )
+    }
+
+
+def diagnosis(n, rng):
+    X, _ = blobs(n, rng)
+    selector = ours.SilhouetteKSelector(n_scored="auto", random_state=0).fit(X)
+    return lambda: ours.diagnose(selector, X, random_state=0), {}
+
+
+N = 20_000
+KMEANS = KMeans(random_state=0)
+EUCLIDEAN = ("scikit-learn", "genieclust")
+CASES = [
+    ("sweep: KMeans, blobs", N, sweep(KMEANS)),
+    ("sweep: KMeans, uniform noise", N, sweep(KMEANS, noise)),
+    ("sweep: Ward", 5000, sweep(AgglomerativeClustering())),
+    ("sweep: Birch", 5000, sweep(Birch(threshold=2), d=8)),
+    (
+        "sweep: mixture",
+        N,
+        sweep(GaussianMixture(random_state=0), ks=range(2, 11), name="n_components"),
+    ),
+    (
+        "sweep: defaults, small",
+        150,
+        sweep(
+            KMeans(n_init=10, random_state=0), ks=range(2, 11), n_jobs=None, d=4, k=3
+        ),
+    ),
+    ("sweep: SilhouetteSearch, DBSCAN", N, search),
+    ("auto: n_scored, blobs", 1_000_000, sampled_sweep(blobs)),
+    ("auto: n_scored, uniform noise", 200_000, sampled_sweep(noise)),
+    ("Euclidean, d=2", N, one(d=2, peers=EUCLIDEAN)),
+    ("Euclidean, d=16", N, one(peers=EUCLIDEAN)),
+    ("Euclidean, d=128", N, one(d=128)),
+    ("Euclidean, small", 150, one(d=4, peers=EUCLIDEAN)),
+    ("Euclidean, medium", 1500, one(peers=EUCLIDEAN)),
+    ("Euclidean, 50 clusters", N, one(k=50)),
+    ("Euclidean, uniform noise", N, one(noise)),
+    ("Euclidean, offset by 1.7e9", N, one(offset, peers=())),
+    ("Euclidean, clusters 2e6 apart", N, one(far_apart, peers=())),
+    ("Euclidean, duplicates", N, one(duplicates)),
+    ("Euclidean, one column", N, one(d=1)),
+    ("Euclidean, float32, d=384", N, one(embeddings, d=384)),
+    ("Euclidean, float32, d=784", N, one(embeddings, d=784)),
+    ("Euclidean, sparse text", N, one(documents)),
+    ("Euclidean, pairs in 128 MiB", 40_000, pairs_in_128_mib),
+    ("Euclidean, 6 labelings", N, batch),
+    ("squared Euclidean", N, one(metric="sqeuclidean")),
+    ("squared Euclidean, 2e6 apart", N, one(far_apart, "sqeuclidean")),
+    ("cosine, d=128", N, one(metric="cosine", d=128)),
+    ("cosine, offset by 1.7e9", N, one(offset, "cosine", peers=())),
+    ("cosine, sparse text", N, one(documents, "cosine")),
+    (
+        "Manhattan",
+        N,
+        one(metric="manhattan", peers=("scikit-learn", "manhattan-silhouette")),
+    ),
+    ("Manhattan, sparse text", 5000, one(documents, "manhattan")),
+    ("Chebyshev", N, one(metric="chebyshev")),
+    ("Canberra", 10_000, one(metric="canberra")),
+    ("precomputed", N, one(distances, "precomputed", ("scikit-learn", "kmedoids"))),
+    ("density, d=2", 50_000, one(metric="density", peers=(), d=2)),
+    ("density, d=50", 50_000, one(metric="density", peers=(), d=50)),
+    ("density's yardstick: Euclidean, d=2", 50_000, one(d=2)),
+    ("ARI", 3_000_000, rand(10)),
+    ("ARI, 100,000 labels", 3_000_000, rand(100_000)),
+    ("ARI, text labels", 1_000_000, rand(10, text=True)),
+    ("ARI, small", 150, rand(3)),
+    (
+        "ari_scorer",
+        N,
+        scorer(ours.ari_scorer, metrics.get_scorer("adjusted_rand_score")),
+    ),
+    (
+        "silhouette_scorer",
+        N,
+        scorer(
+            ours.silhouette_scorer,
+            lambda m, X, y: metrics.silhouette_score(X, m.predict(X)),
+        ),
+    ),
+    ("pyclustering.silhouette", N, from_lists),
+    (
+        "match_labels",
+        1_000_000,
+        alone(lambda X, y: ours.match_labels(y, X[:, 0].round()), d=1),
+    ),
+    ("diagnose", 100_000, diagnosis),
+    (
+        "AutoClusterer",
+        100_000,
+        alone(lambda X, y: ours.AutoClusterer(random_state=0).fit(X)),
+    ),
+]

@@ -1,0 +1,58 @@
+"""Getting labels out of a clusterer, without letting it touch the user's data."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import BisectingKMeans, KMeans
+from sklearn.pipeline import Pipeline
+
+from .pipelines import final_step
+
+
+def fit_labels(estimator: Any, X: Any, params: Mapping[str, Any]) -> NDArray:
+    """Fit on copies, since some clusterers overwrite their input."""
+    X, params = deepcopy(X), deepcopy(params)
+    if hasattr(estimator, "fit_predict") and _accepts(estimator.fit_predict, params):
+        return np.asarray(estimator.fit_predict(X, **params))
+    estimator.fit(X, **params)
+    _, final = final_step(estimator)
+    if not hasattr(final, "labels_"):
+        raise TypeError(
+            f"{type(final).__name__} is not a clusterer: it has neither fit_predict "
+            "nor, after fit, labels_."
+        )
+    return np.asarray(final.labels_)
+
+
+def _accepts(method: Any, params: Mapping[str, Any]) -> bool:
+    if not params:
+        return True
+    names = signature(method).parameters
+    return set(params) <= set(names) or any(
+        p.kind is Parameter.VAR_KEYWORD for p in names.values()
+    )
+
+
+def runs_in_threads(estimator: Any) -> bool:
+    """Whether fits release the GIL, so that threads do without processes' start-up."""
+    while isinstance(estimator, Pipeline) and len(estimator.steps) == 1:
+        estimator = estimator.steps[0][1]
+    return type(estimator) in (KMeans, BisectingKMeans)
+
+
+def predict_renaming(model: Any, typical_rows: Any, labels: NDArray) -> dict | None:
+    """How to turn `predict`'s cluster names into those of `labels`, if they differ.
+
+    Some k-medoids, for one, predict the row number of the medoid.
+    """
+    try:
+        predicted = np.asarray(model.predict(typical_rows)).tolist()
+    except Exception:  # it needs more arguments, or cannot predict at all
+        return None
+    if predicted == labels.tolist() or len(set(predicted)) < len(labels):
+        return None
+    return dict(zip(predicted, labels.tolist(), strict=True))

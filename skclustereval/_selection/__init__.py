@@ -1,0 +1,1 @@
+"""From candidates through fits and scores to a winner; and the scorers."""

@@ -1,0 +1,176 @@
+"""What every selector has: the fitted attributes, and the winner's methods."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import FitFailedWarning
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._metrics.contingency import Known, read_known
+from .._metrics.labels import check_length
+from .._metrics.scores import Score
+from .._runtime.notices import warn
+from .data import as_table, count_rows, fingerprint, row_hashes
+from .recipe import view
+from .scorers import SilhouetteScorer
+from .sweep import Outcome, tabulate
+
+# Reasons quoted in one message.
+MOST_REASONS = 5
+
+
+class BaseSelector(ClusterMixin, BaseEstimator):
+    __metadata_request__fit: ClassVar = {"sample_weight": True}
+    __metadata_request__score: ClassVar = {"sample_weight": True}
+
+    random_state: Any
+    n_jobs: int | None
+    # The fitted steps that all candidates share, and the fitted `score_on`.
+    _head: Any = None
+    _view: Any = None
+
+    def _seed(self) -> int | None:
+        state = check_random_state(self.random_state)
+        if self.random_state is None:
+            return None
+        given = isinstance(self.random_state, Integral)
+        return int(self.random_state if given else state.randint(2**31 - 1))
+
+    def _start(self, X: Any, y: Any) -> tuple[NDArray, Known | None]:
+        """Note X's columns; return its rows' hashes, and any known labels."""
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        validate_data(self, X, skip_check_array=True)
+        if count_rows(X) < 3:
+            raise ValueError(
+                f"X has {count_rows(X)} sample(s), but choosing clusters needs at least 3."
+            )
+        known = None
+        # A supervised Pipeline may hand over several target columns: not labels.
+        if y is not None and getattr(y, "shape", (0, 1))[1:] in ((), (1,)):
+            known = read_known(y, None, "y")
+            check_length(count_rows(X), known.codes, "y")
+        return row_hashes(X), known
+
+    def _record(
+        self,
+        grid: Sequence[Mapping[str, Any]],
+        outcomes: Sequence[Outcome],
+        weights: NDArray,
+        known: Known | None,
+        hashes: NDArray,
+    ) -> None:
+        """Store what describes all candidates."""
+        params = np.fromiter(map(dict, grid), object, len(grid))
+        self.results_ = {"params": params, **tabulate(outcomes, weights, known)}
+        unfitted = np.full(len(weights), -1, np.int8)
+        self.candidate_labels_ = np.array(
+            [unfitted if o.fit.labels is None else o.fit.labels for o in outcomes]
+        )
+        self._fingerprint = fingerprint(hashes)
+        self._weights = weights if (weights != 1).any() else None
+
+    def _crown(self, index: int, score: Score, model: Any, exponent: int) -> None:
+        """Store what describes the winner."""
+        score.clustering.widen()
+        self.best_index_, self.best_estimator_ = index, model
+        self.best_params_ = self.results_["params"][index]
+        self.silhouette_ = score.result(exponent)
+        self.best_score_, self.sample_scores_ = score.value, self.silhouette_.samples
+        self.labels_, self.n_clusters_ = (
+            self.silhouette_.labels,
+            score.clustering.n_clusters,
+        )
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "labels_")
+
+    def _checked(self, X: Any) -> Any:
+        """A copy of X for the winner, which is free to overwrite it."""
+        check_is_fitted(self)
+        X = as_table(X)
+        if len(getattr(X, "shape", ())) > 1:  # else the winner has the clearer error
+            validate_data(self, X, reset=False, skip_check_array=True)
+        return deepcopy(X)
+
+    def _scored_view(self, X: Any) -> Any:
+        """X in the space that the candidates were scored in."""
+        return view(self._head if self._view is None else self._view, X)
+
+    def _scorer(self) -> SilhouetteScorer:
+        return SilhouetteScorer(n_jobs=self.n_jobs)
+
+    def fit_predict(self, X: Any, y: Any = None, **params: Any) -> NDArray:
+        """Fit as `fit` does, and return the winner's labels.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to cluster.
+        y : array-like of shape (n_samples,), default=None
+            Known labels, for the `ari` column of `results_` only.
+        **params
+            Passed to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The cluster of each row.
+        """
+        return self.fit(X, y, **params).labels_.copy()
+
+    def score(
+        self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any
+    ) -> float:
+        """Return the silhouette scorer's value on X, with this selector's options.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The rows to label and score.
+        y : ignored
+            Present for scikit-learn's conventions.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Row weights.
+        **params
+            Passed to `predict`.
+
+        Returns
+        -------
+        float
+            The average silhouette.
+        """
+        X, scorer = self._checked(X), self._scorer()
+        scorer.predict_params = params
+        return scorer(self, X, sample_weight=sample_weight)
+
+
+def report_failures(
+    outcomes: Sequence[Outcome], describe: Callable[[int], str]
+) -> None:
+    """Warn once about the candidates that failed, or raise if all did."""
+    failed: dict[str, list[str]] = {}
+    for i, outcome in enumerate(outcomes):
+        if outcome.error is not None:
+            failed.setdefault(outcome.error, []).append(describe(i))
+    if not failed:
+        return
+    lines = [
+        f"\n  {'; '.join(names[:MOST_REASONS])}{'; ...' * (len(names) > MOST_REASONS)}: {reason}"
+        for reason, names in list(failed.items())[:MOST_REASONS]
+    ]
+    reasons = "".join(lines) + "\n  ..." * (len(failed) > MOST_REASONS)
+    count = sum(map(len, failed.values()))
+    if count == len(outcomes):
+        raise ValueError(f"All {count} candidates failed:{reasons}")
+    warn(
+        f"{count} of {len(outcomes)} candidates failed and score NaN; see "
+        f"results_['error'].{reasons}",
+        FitFailedWarning,
+    )
