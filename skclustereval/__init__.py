@@ -1,5 +1,7 @@
 """How many clusters, and can I trust them?"""
 
+from ._diagnostics.diagnose import diagnose
+from ._diagnostics.report import Diagnosis, Finding
 from ._metrics.matching import match_labels
 from ._metrics.rand import adjusted_rand_score
 from ._metrics.result import SilhouetteResult
@@ -9,7 +11,10 @@ from ._metrics.silhouette import (
     silhouette_samples,
     silhouette_score,
 )
+from ._plotting.silhouette_display import SilhouetteDisplay
+from ._plotting.sweep_display import SweepDisplay
 from ._runtime.notices import DoubtfulWinnerWarning, SlowScoringWarning
+from ._selection.auto import AutoClusterer
 from ._selection.k_selector import SilhouetteKSelector
 from ._selection.scorers import (
     ari_scorer,
@@ -21,3 +26,28 @@ from ._selection.search import SilhouetteSearch
 from ._selection.splitter import NoSplit
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "AutoClusterer",
+    "Diagnosis",
+    "DoubtfulWinnerWarning",
+    "Finding",
+    "NoSplit",
+    "SilhouetteDisplay",
+    "SilhouetteKSelector",
+    "SilhouetteResult",
+    "SilhouetteSearch",
+    "SlowScoringWarning",
+    "SweepDisplay",
+    "adjusted_rand_score",
+    "ari_scorer",
+    "diagnose",
+    "make_ari_scorer",
+    "make_silhouette_scorer",
+    "match_labels",
+    "silhouette_analysis",
+    "silhouette_batch",
+    "silhouette_samples",
+    "silhouette_score",
+    "silhouette_scorer",
+]

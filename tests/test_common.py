@@ -5,9 +5,10 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skclustereval import SilhouetteKSelector, SilhouetteSearch
+from skclustereval import AutoClusterer, SilhouetteKSelector, SilhouetteSearch
 
 ESTIMATORS = [
+    AutoClusterer([2, 3]),
     SilhouetteKSelector(),
     SilhouetteKSelector(AgglomerativeClustering(), [2, 3, 4]),
     SilhouetteKSelector(GaussianMixture(), [2, 3]),

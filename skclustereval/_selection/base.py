@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._metrics.contingency import Known, read_known
 from .._metrics.labels import check_length
-from .._metrics.scores import Score
-from .._runtime.notices import warn
+from .._metrics.scoring import Options
+from .._runtime.notices import DoubtfulWinnerWarning, warn
 from .data import as_table, count_rows, fingerprint, row_hashes
-from .recipe import view
+from .doubts import near_ties, outlier_split, range_edge
+from .recipe import Recipe, view
 from .scorers import SilhouetteScorer
 from .sweep import Outcome, tabulate
 
@@ -34,6 +35,11 @@ class BaseSelector(ClusterMixin, BaseEstimator):
     # The fitted steps that all candidates share, and the fitted `score_on`.
     _head: Any = None
     _view: Any = None
+    # What the scores of a selector without these parameters use.
+    noise_label: Any = -1
+    reject_smaller_than: float = 1
+    metric_: Any
+    metric_params_: dict[str, Any]
 
     def _seed(self) -> int | None:
         state = check_random_state(self.random_state)
@@ -44,6 +50,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
 
     def _start(self, X: Any, y: Any) -> tuple[NDArray, Known | None]:
         """Note X's columns; return its rows' hashes, and any known labels."""
+        self._fitted_seed = self._seed()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         validate_data(self, X, skip_check_array=True)
@@ -65,6 +72,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         weights: NDArray,
         known: Known | None,
         hashes: NDArray,
+        fit_params: Mapping[str, Any],
     ) -> None:
         """Store what describes all candidates."""
         params = np.fromiter(map(dict, grid), object, len(grid))
@@ -73,11 +81,16 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         self.candidate_labels_ = np.array(
             [unfitted if o.fit.labels is None else o.fit.labels for o in outcomes]
         )
-        self._fingerprint = fingerprint(hashes)
+        self._fingerprint, self._fit_params = fingerprint(hashes), dict(fit_params)
         self._weights = weights if (weights != 1).any() else None
 
-    def _crown(self, index: int, score: Score, model: Any, exponent: int) -> None:
+    def _crown(
+        self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int
+    ) -> None:
         """Store what describes the winner."""
+        score = outcomes[index].score
+        assert score is not None
+        self._near_ties = near_ties(outcomes, index)
         score.clustering.widen()
         self.best_index_, self.best_estimator_ = index, model
         self.best_params_ = self.results_["params"][index]
@@ -87,6 +100,24 @@ class BaseSelector(ClusterMixin, BaseEstimator):
             self.silhouette_.labels,
             score.clustering.n_clusters,
         )
+
+    def _k_name(self) -> str | None:
+        """The parameter that sets the number of clusters, if there is one."""
+        raise NotImplementedError
+
+    def _options(self, seed: int | None) -> Options:
+        raise NotImplementedError
+
+    def _recipe(self, grid: Sequence[Mapping[str, Any]], seed: int | None) -> Recipe:
+        raise NotImplementedError
+
+    def _range_edge(self) -> str | None:
+        return range_edge(self.results_["params"], self.best_index_, self._k_name())
+
+    def _warn_doubts(self) -> None:
+        for doubt in (self._range_edge(), outlier_split(self.silhouette_)):
+            if doubt:
+                warn(doubt, DoubtfulWinnerWarning)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "labels_")

@@ -1,6 +1,7 @@
 """Handling X as the user gave it: arrays, frames, sparse matrices or lists of text."""
 
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -50,6 +51,26 @@ def take_rows(X: Any, rows: NDArray) -> Any:
     if hasattr(X, "take") and hasattr(X, "schema"):  # an Arrow table
         return X.take(rows)
     return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
+
+
+def subset(
+    X: Any, params: Mapping[str, Any], rows: NDArray, pairwise: bool
+) -> tuple[Any, dict]:
+    """Some rows of X, and of each fit parameter that has a value for every row."""
+    n = count_rows(X)
+    params = {
+        name: take_rows(value, rows)
+        if np.ndim(value) and count_rows(value) == n
+        else value
+        for name, value in params.items()
+    }
+    if pairwise:
+        return (
+            X[rows][:, rows]
+            if sparse.issparse(X)
+            else np.asarray(X)[np.ix_(rows, rows)]
+        ), params
+    return take_rows(X, rows), params
 
 
 def row_hashes(X: Any) -> NDArray:
@@ -105,3 +126,16 @@ def count_distinct(X: Any, hashes: NDArray, enough: int = 64) -> int:
     ):
         count = len(np.unique(X, axis=0))  # hashing rounds large integers
     return count
+
+
+def check_varied(distinct: int, n: int) -> None:
+    if distinct == 1:
+        raise ValueError(
+            f"All {n} rows of X are equal: 1 distinct row makes only 1 cluster."
+        )
+
+
+def random_rows(weights: NDArray, most: int, rng: np.random.Generator) -> NDArray:
+    """At most `most` of the rows that have weight, in order."""
+    rows = weights.nonzero()[0]
+    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False))

@@ -1,13 +1,22 @@
-"""The two reasons to doubt a winner that need no further fits."""
+"""The reasons to doubt a winner that need no further fits."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from .._metrics.contingency import Known
 from .._metrics.metric_names import is_count
+from .._metrics.rand import rand_index
 from .._metrics.result import SilhouetteResult
+from .sweep import Outcome
 
 # "A few outliers": up to 10 rows or 1% of them, but never over 5%.
 FEW_ROWS, FEW_SHARE, MOST_SHARE = 10, 0.01, 0.05
+# Scores this close are a near tie, unless the adjusted Rand index says that the
+# partitions are the same anyway.
+NEAR, SAME_PARTITION = 0.015, 0.9
 
 
 def range_edge(
@@ -40,3 +49,19 @@ def outlier_split(result: SilhouetteResult) -> str | None:
         f"{outliers:,.0f} of {n:,.0f} rows as outliers, beside one big cluster. Remove "
         f"those rows, or pass reject_smaller_than={int(sizes[-2]) + 1} with a wider range."
     )
+
+
+def near_ties(outcomes: Sequence[Outcome], best: int) -> NDArray:
+    """Mark the candidates that score about as well as the winner, and differ from it."""
+    winner, tied = outcomes[best].score, np.zeros(len(outcomes), bool)
+    assert winner is not None
+    own = Known(winner.clustering.clusters, winner.clustering.codes.astype(np.intp))
+    for i, score in enumerate(outcome.score for outcome in outcomes):
+        if score is None or i == best:
+            continue
+        if abs(winner.value - score.value) <= NEAR + 2 * winner.stderr_of_gap(score):
+            other = score.clustering
+            tied[i] = other.n_clusters != winner.clustering.n_clusters or (
+                rand_index(own, other.codes, None) < SAME_PARTITION
+            )
+    return tied

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
 
+from .._clusterers.dissimilarity import takes_pairwise
 from .._clusterers.labelling import fit_labels, runs_in_threads
 from .._clusterers.pipelines import final_step, varying_names
 from .._clusterers.trees import grow, shares_tree
@@ -27,7 +28,7 @@ from .._runtime.threads import (
     openmp_threads,
 )
 from .._runtime.workers import map_joblib, on_a_cluster
-from .data import count_rows
+from .data import count_rows, subset
 
 Notice = tuple[type[Warning], str]
 
@@ -40,6 +41,7 @@ class Candidate(NamedTuple):
     params: Mapping[str, Any]  # what sets it apart
     estimator: Any
     fit_params: Mapping[str, Any]
+    rows: NDArray | None = None  # to fit on, if not all
 
 
 class Fit(NamedTuple):
@@ -97,7 +99,10 @@ def _as_integers(labels: Any, n: int) -> NDArray:
 
 
 def _fit_group(X: Any, group: Sequence[Candidate]) -> list[Fit]:
-    n, (_, estimator, params) = count_rows(X), group[0]
+    _, estimator, params, rows = group[0]
+    if rows is not None:
+        X, params = subset(X, params, rows, takes_pairwise(final_step(estimator)[1]))
+    n = count_rows(X)
     if len(group) == 1:
         return [_attempt(lambda: (estimator, fit_labels(estimator, X, params)), n)]
     start = time.perf_counter()
@@ -125,8 +130,8 @@ def _groups(candidates: Sequence[Candidate]) -> list[list[int]]:
     """Candidates that differ only in where they cut one tree go together."""
     groups: list[list[int]] = []
     trees: list[list[int]] = []
-    for i, (params, estimator, _) in enumerate(candidates):
-        if not shares_tree(estimator):
+    for i, (params, estimator, _, rows) in enumerate(candidates):
+        if rows is not None or not shares_tree(estimator):
             groups.append([i])
             continue
         k_name = final_step(estimator)[0] + "n_clusters"

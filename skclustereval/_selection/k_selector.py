@@ -1,6 +1,6 @@
 """Choosing the number of clusters."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -11,7 +11,7 @@ from .._clusterers.parameters import k_parameter
 from .._clusterers.pipelines import final_step
 from .._clusterers.routing import routing_enabled
 from .._metrics.metric_names import MetricLike
-from .._metrics.scores import Score
+from .sweep import Outcome
 from .wrapper import Grid, WrappingSelector
 
 LARGEST_DEFAULT_K = 10
@@ -198,9 +198,11 @@ class SilhouetteKSelector(WrappingSelector):
         cut_short = self.k_values is None and self.best_k_ == self._most_clusters
         return None if cut_short else super()._range_edge()
 
-    def _crown(self, index: int, score: Score, model: Any, exponent: int) -> None:
+    def _crown(
+        self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int
+    ) -> None:
         params = self.results_["params"]
         ks = np.array([k for own in params for k in own.values()])
         self.results_ = {"params": params, "k": ks, **self.results_}
         self.best_k_ = int(ks[index])
-        super()._crown(index, score, model, exponent)
+        super()._crown(index, outcomes, model, exponent)

@@ -38,7 +38,7 @@ def _label(
             pass
     recipe = Recipe.of(clone(estimator), [{}], None)
     received = recipe.prepare(X, {}, weights)
-    ((_, tail, fit_params),) = recipe.candidates({}, weights)
+    ((_, tail, fit_params, _),) = recipe.candidates({}, weights)
     prefix, final = final_step(tail)
     fit_params = {
         **fit_params,

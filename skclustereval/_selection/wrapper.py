@@ -24,11 +24,10 @@ from .._clusterers.routing import requested, routing_enabled, takes_weights
 from .._metrics.metric_names import is_count
 from .._metrics.scoring import Options, warn_if_slow
 from .._metrics.weights import check_weights
-from .._runtime.notices import DoubtfulWinnerWarning, warn
+from .._runtime.notices import warn
 from .._runtime.progress import progress_bar
 from .base import BaseSelector, report_failures
-from .data import as_table, count_distinct, count_rows, take_rows
-from .doubts import outlier_split, range_edge
+from .data import as_table, check_varied, count_distinct, count_rows, take_rows
 from .fits import fit_all, pass_on
 from .recipe import Recipe, fit_view, scoring_space, square_if_condensed
 from .scorers import SilhouetteScorer
@@ -52,8 +51,6 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
     metric_params: Any
     score_on: Any
     average: str
-    noise_label: Any
-    reject_smaller_than: float
     n_scored: int | str | None
     verbose: int
 
@@ -63,13 +60,6 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
     def _grid(self, most_clusters: int) -> Grid:
         """Each candidate's parameters, given how many clusters the data allows."""
         raise NotImplementedError
-
-    def _k_name(self) -> str | None:
-        """The parameter that sets the number of clusters, if there is one."""
-        raise NotImplementedError
-
-    def _range_edge(self) -> str | None:
-        return range_edge(self.results_["params"], self.best_index_, self._k_name())
 
     def _options(self, seed: int | None) -> Options:
         return Options(self.average, self.n_scored, seed, self.n_jobs)
@@ -99,13 +89,12 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         self
             The fitted selector.
         """
-        seed = self._seed()
-        options = self._options(seed)
         check_smallest(self.reject_smaller_than)
         check_clusterer(self._estimator())
         X = square_if_condensed(as_table(X), self._estimator())
         hashes, known = self._start(X, y)
-        n = count_rows(X)
+        n, seed = count_rows(X), self._fitted_seed
+        options = self._options(seed)
         distinct = count_distinct(X, hashes)
         grid = self._grid(max(2, min(n - 1, distinct)))
         recipe = self._recipe(grid, seed)
@@ -120,10 +109,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         if self.score_on is not None:
             self._view, Z = fit_view(self.score_on, X, seed)
         space, weights = scoring_space(Z, n, metric, metric_params, given)
-        if distinct == 1:
-            raise ValueError(
-                f"All {n} rows of X are equal: 1 distinct row makes only 1 cluster."
-            )
+        check_varied(distinct, n)
         k_name = self._k_name() or ""
         counts = [own[k_name] if is_count(own.get(k_name)) else 2 for own in grid]
         warn_if_slow(space, counts, options)
@@ -143,25 +129,19 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         with progress_bar("Scoring", self.verbose) as advance:
             score_outcomes(outcomes, space, weights, options, advance)
 
-        self.metric_, self.metric_params_, self._fit_params = (
-            metric,
-            metric_params,
-            params,
-        )
-        self._record(grid, outcomes, weights, known, hashes)
+        self.metric_, self.metric_params_ = metric, metric_params
+        self._record(grid, outcomes, weights, known, hashes, params)
         best = int(self.results_["rank"].argmin())
         score, model = outcomes[best].score, outcomes[best].fit.model
         assert score is not None
-        self._crown(best, score, join(recipe.head, model), space.exponent)
+        self._crown(best, outcomes, join(recipe.head, model), space.exponent)
         self._renaming = None
         if hasattr(model, "predict") and not takes_pairwise(final_step(model)[1]):
             rows = score.typical_rows()
             self._renaming = predict_renaming(
                 model, take_rows(received, rows), self.labels_[rows]
             )
-        for doubt in (self._range_edge(), outlier_split(self.silhouette_)):
-            if doubt:
-                warn(doubt, DoubtfulWinnerWarning)
+        self._warn_doubts()
         return self
 
     def _check_metadata(

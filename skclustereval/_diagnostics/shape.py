@@ -1,0 +1,73 @@
+"""Whether the winner cuts through structure that gaps in the density set apart."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from .._metrics.contingency import Known, tabulate
+from .._metrics.spaces import make_space
+from .._selection import portfolio
+from .._selection.fits import Fit, fit_all
+from .._selection.revisit import Revisit
+from .._selection.shape_rule import judge
+from .._selection.sweep import screen
+from .refits import Skipped, coordinates, covering_rows
+
+SAMPLE_ROWS = 2500
+# The winner cuts through if it parts this share of the rows from most of their group,
+# and its density silhouette is lower by this much.
+CUT_SHARE, DENSITY_LOSS = 0.05, 0.05
+
+
+def cut_through(
+    case: Revisit, rng: np.random.Generator, n_jobs: int | None
+) -> str | None:
+    selector = case.selector
+    clustered = case.weights * (selector.labels_ != selector.noise_label)
+    rows = covering_rows(selector.labels_, clustered, SAMPLE_ROWS, rng)
+    X, weights = coordinates(case, rows), case.weights[rows]
+    if sparse.issparse(X):
+        raise Skipped("densities mean little in sparse data")
+    if selector.metric_ == "cosine":
+        X = normalize(X)
+    elif selector.metric_ not in (
+        "euclidean",
+        "l2",
+        "sqeuclidean",
+        "manhattan",
+        "l1",
+        "cityblock",
+        "chebyshev",
+        "minkowski",
+        "density",
+    ):
+        raise Skipped(
+            "it looks for gaps by Euclidean distance, which this metric is unlike"
+        )
+    grid = portfolio.hdbscan_grid(len(rows))
+    if not grid:
+        raise Skipped("there are too few rows to estimate a density")
+    fits, _ = fit_all(portfolio.candidates(grid, None, None), X, n_jobs)
+    winner = screen(Fit(labels=selector.labels_[rows]), weights, None, 1)
+    outcomes = [winner, *(screen(fit, weights, -1, 1) for fit in fits)]
+    if winner.error:
+        return None
+    space, _ = make_space(X, "euclidean", None, None)
+    verdict = judge(space, weights, outcomes, 0, range(1, len(outcomes)), n_jobs)
+    if not verdict.index:
+        return None
+    own, better = verdict.density[0], verdict.density[verdict.index]
+    groups, split = better.clustering, own.clustering
+    known = Known(groups.clusters, groups.codes.astype(np.intp))
+    table = tabulate(known, split.codes, split.count, [weights])
+    largest = np.zeros(groups.count)
+    np.maximum.at(largest, table.true, table.counts[0])
+    cut = 1 - largest.sum() / weights.sum()
+    if cut < CUT_SHARE or better.value - own.value < DENSITY_LOSS:
+        return None
+    return (
+        f"Gaps in the density set {groups.count} groups apart (density silhouette "
+        f"{better.value:.2f}, against the winner's {own.value:.2f}), and the winner "
+        f"parts {cut:.0%} of the rows from their group. Run AutoClusterer, or "
+        "SilhouetteSearch over HDBSCAN with metric='density'."
+    )

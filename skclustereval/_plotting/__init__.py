@@ -1,0 +1,1 @@
+"""Displays, in scikit-learn's convention. They import matplotlib only to draw."""
