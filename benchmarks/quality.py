@@ -36,9 +36,9 @@ METHODS = {
 }
 
 
-def on_suite(folder, methods, each):
+def on_suite(folder, methods, each, seed):
     aris, seconds, parts = defaultdict(list), defaultdict(float), []
-    for name, part, X, labelings in suite.load(folder):
+    for name, part, X, labelings in suite.load(folder, seed):
         parts.append(part)
         for method in methods:
             start = time.perf_counter()
@@ -84,11 +84,13 @@ if __name__ == "__main__":
     parser.add_argument("--suite", default=suite.FOLDER, help="folder of .npz files")
     parser.add_argument("--each", action="store_true", help="print every set's ARI")
     parser.add_argument("--no-clusteval", action="store_true")
+    parser.add_argument("--seed", type=int, default=0, help="of the subsamples")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     on_suite(
         args.suite,
         [m for m in METHODS if not (args.no_clusteval and "clusteval" in m)],
         args.each,
+        args.seed,
     )
     on_blobs()

@@ -72,6 +72,47 @@ def in_noise(rng, n):
     return np.vstack([X, noise]), np.r_[labels, np.full(len(noise), -1)]
 
 
+def uneven_crescents(rng, n):
+    thin = _arc(rng, n // 4, 1, 0, np.pi, 0.09)
+    return _stack([thin, _arc(rng, n - n // 4, 1, np.pi, 2 * np.pi, 0.06, (1, 0.4))])
+
+
+def _disc(rng, n, radius, centre):
+    points = _arc(rng, n, 1, 0, 2 * np.pi, 0) * np.sqrt(rng.random((n, 1)))
+    return radius * points + centre
+
+
+def core_and_halo(rng, n):
+    halo = _arc(rng, n // 2, 1, 0, 2 * np.pi, 0) * rng.uniform(1.6, 4, (n // 2, 1))
+    return _stack([rng.normal(0, 0.3, (n // 2, 2)), halo])
+
+
+def touching_discs(rng, n):
+    radii, centres = rng.uniform(0.6, 1.5, rng.integers(3, 7)), [np.zeros(2)]
+    for i in range(1, len(radii)):
+        step = radii[i - 1] + radii[i] + rng.choice([0.02, 1.0])
+        centres.append(centres[-1] + _arc(rng, 1, step, -0.8, 0.8, 0)[0])
+    sizes = (n * radii**2 / (radii**2).sum()).astype(int)
+    return _stack(
+        [_disc(rng, *disc) for disc in zip(sizes, radii, centres, strict=True)]
+    )
+
+
+def ring_and_blobs(rng, n):
+    pair = [
+        rng.normal((x, 0), 0.6, (n // 5, 2)) for x in (8, 8 + rng.uniform(2.8, 3.6))
+    ]
+    ring = _arc(rng, 2 * n // 5, 3, 0, 2 * np.pi, 0.15)
+    return _stack([*pair, ring, rng.normal(0, 0.45, (n // 5, 2))])
+
+
+def waves(rng, n):
+    k, width = rng.integers(2, 5), rng.uniform(0.08, 0.18)
+    x = rng.uniform(0, 9, (k, n // k))
+    X, labels = _stack([np.c_[t, np.sin(t) + 1.7 * i] for i, t in enumerate(x)])
+    return X + rng.normal(0, width, X.shape), labels
+
+
 def _gaussians(rng, n, centres, spread):
     labels = rng.integers(len(centres), size=n)
     scale = np.broadcast_to(spread, len(centres))[labels, None]
@@ -104,6 +145,22 @@ def sheared_blobs(rng, n):
     return X @ turn * (1, rng.uniform(0.15, 0.4)), labels
 
 
+def ellipses(rng, n):
+    k, d = rng.integers(2, 7), rng.choice([2, 2, 3])
+    parts, shares = [], rng.dirichlet(np.full(k, 5))
+    for centre, share in zip(spaced_centres(rng, k, d, 4.5), shares, strict=True):
+        turn = np.linalg.qr(rng.normal(size=(d, d)))[0]
+        points = rng.normal(size=(int(n * share), d)) * rng.uniform(0.25, 1.7, d)
+        parts.append(points @ turn + centre)
+    return _stack(parts)
+
+
+def blobs_and_outliers(rng, n):
+    X, labels = touching_blobs(rng, n)
+    far = X.mean(axis=0) + 5 * X.std(axis=0) * rng.normal(size=(n // 60, 2))
+    return np.vstack([X, far]), np.r_[labels, np.full(len(far), -1)]
+
+
 def plain_blobs(rng, n):
     """scikit-learn's, which may overlap, in few or many dimensions."""
     d = rng.choice([2, 3, 5, 10, 50, 200])
@@ -123,13 +180,28 @@ def one_gaussian(rng, n):
     return rng.normal(size=(n, d)) * np.exp(rng.uniform(-1.5, 1.5, d)), np.zeros(n, int)
 
 
-CURVED = [crescents, two_rings, three_rings, spirals, bars, face, in_noise]
+CURVED = [
+    crescents,
+    two_rings,
+    three_rings,
+    spirals,
+    bars,
+    face,
+    in_noise,
+    uneven_crescents,
+    core_and_halo,
+    ring_and_blobs,
+    waves,
+]
 BLOBS = [
     separated_blobs,
     touching_blobs,
     unequal_blobs,
     groups_of_blobs,
     sheared_blobs,
+    ellipses,
+    touching_discs,
+    blobs_and_outliers,
     plain_blobs,
 ]
 

@@ -28,7 +28,7 @@ from .sweep import Outcome, ranks, score_outcomes, screen
 MOST_ROWS = 5000
 # Beyond this many rows, the reported scores come from a sample too.
 MOST_EXACT = 200_000
-# Mixtures grow until this many in a row have failed to improve on BIC.
+# Mixtures grow until this many in a row have failed to improve.
 PATIENCE = 3
 
 _REASONS = {
@@ -37,7 +37,7 @@ _REASONS = {
     "valleys": "the best by silhouette, and most of its clusters have a valley in the "
     "density toward every other",
     "faint gaps": "the best by density silhouette, though its gaps are faint",
-    "mixture": "the best mixture by BIC, as no gap or valley sets any clusters apart. "
+    "mixture": "the best mixture by ICL, as no gap or valley sets any clusters apart. "
     "They overlap, or there are none",
     "nothing": "the best by silhouette, though no gap or valley sets any clusters "
     "apart. They overlap, or there are none",
@@ -68,16 +68,25 @@ class _Trials:
             self.notices += notices
         return range(start, len(self.grid))
 
-    def best_mixture(self, ks: Sequence[int]) -> int | None:
+    def best_mixture(self, ks: Sequence[int], at_least: int) -> int | None:
+        """The mixture with the lowest ICL, trying every k up to `at_least`."""
         best, lowest, waited = None, np.inf, 0
         for params in portfolio.mixture_grid(ks, self.X):
+            if waited >= PATIENCE and params["n_components"] > at_least:
+                break
             (i,) = self.add([params])
             outcome, waited = self.outcomes[i], waited + 1
-            if not outcome.error and (bic := outcome.fit.model.bic(self.X)) < lowest:
-                best, lowest, waited = i, bic, 0
-            if waited == PATIENCE:
-                break
+            if not outcome.error and (icl := _icl(outcome.fit.model, self.X)) < lowest:
+                best, lowest, waited = i, icl, 0
         return best
+
+
+def _icl(mixture: Any, X: NDArray) -> float:
+    """BIC, plus a penalty for overlap (Biernacki, Celeux and Govaert, 2000).
+
+    BIC alone counts components, of which a cluster that is not Gaussian takes several.
+    """
+    return mixture.bic(X) - 2 * np.log(mixture.predict_proba(X).max(axis=1)).sum()
 
 
 class AutoClusterer(BaseSelector):
@@ -86,7 +95,7 @@ class AutoClusterer(BaseSelector):
     Tries KMeans for each k, and HDBSCAN with a few settings. It keeps the finest
     partition in which every cluster is set apart by a gap or a valley in the density.
     If there is none, it takes HDBSCAN's best by density silhouette or, failing that,
-    the Gaussian mixture with the best BIC. The manual gives the whole rule.
+    the Gaussian mixture with the best ICL. The manual gives the whole rule.
 
     Distances are Euclidean, so scale the columns first if their units differ. Every
     row gets a cluster. Over 5,000 rows, the models are fitted on a sample of that
@@ -224,7 +233,7 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
         )
         if verdict.index is not None:
             return verdict.index, verdict.ground, verdict
-        mixture = trials.best_mixture(ks)
+        mixture = trials.best_mixture(ks, ks[favourite] + 1)
         return (
             (favourite, "nothing", verdict)
             if mixture is None

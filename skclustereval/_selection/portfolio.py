@@ -12,7 +12,7 @@ from .._clusterers.filled import FilledHDBSCAN
 from .fits import Candidate
 
 # HDBSCAN's min_samples, and its min_cluster_size as a share of the rows.
-DENSITY_SETTINGS = ((5, 0.1), (5, 0.025), (10, 0.1), (10, 0.025), (10, 0.01))
+DENSITY_SETTINGS = ((3, 0.1), (5, 0.1), (5, 0.025), (10, 0.1), (10, 0.025), (10, 0.01))
 SMALLEST_CLUSTER = 5
 # A mixture is tried only with this many rows for each number that it fits.
 ROWS_PER_PARAMETER = 3

@@ -22,10 +22,10 @@ from .sweep import Outcome, ranks
 
 # Density silhouettes: of one cluster behind a clear gap, and of a partition that has
 # at least faint ones.
-CLEAR_GAP = 0.4
+CLEAR_GAP = 0.35
 FAINT_GAPS = 0.2
 # Standard errors of evidence for a valley: for any partition, and for the favourite.
-CLEAR_VALLEY = 2.5
+CLEAR_VALLEY = 2.0
 LIKELY_VALLEY = 1.0
 # With fewer rows for each column, a clusterer can find a valley in pure noise.
 ROWS_PER_COLUMN = 5
@@ -83,9 +83,12 @@ def judge(
         return Verdict(favourite, "valleys", density)
     if best is not None:
         return Verdict(best, "apart", density)
-    densest = min(
-        (i for i in by_density if i in sound), key=rank.__getitem__, default=favourite
-    )
-    if density[densest].value >= FAINT_GAPS and rank[densest] < rank[favourite]:
+
+    def gaps(i: int) -> float:
+        # Either average alone is met by one large, or many small, lucky clusters.
+        return min(density[i].value, float(density[i].cluster_scores.mean()))
+
+    densest = max((i for i in by_density if i in sound), key=gaps, default=favourite)
+    if gaps(densest) >= FAINT_GAPS and rank[densest] < rank[favourite]:
         return Verdict(densest, "faint gaps", density)
     return Verdict(None, "nothing", density)
