@@ -31,61 +31,64 @@ def quietly(function, *args):
         return function(*args)
 
 
-def findings(X, labelings, ks=None):
-    selector = SilhouetteKSelector(None, ks, random_state=0).fit(X)
-    codes = [finding.code for finding in diagnose(selector, X, random_state=0).findings]
-    return codes, suite.ari(labelings, selector.labels_)
+def findings(X):
+    selector = SilhouetteKSelector(random_state=0).fit(X)
+    return [finding.code for finding in diagnose(selector, X, random_state=0).findings]
 
 
 def generated(make, count, seed):
     sets = shapes.generate([make], count, seed, sizes=(150, 400, 1000, 3000))
-    return each(findings, ((X, [y]) for _, X, y in sets))
+    return each(findings, ([X] for _, X, _ in sets))
 
 
 def check_diagnose(seed):
     for make in (shapes.uniform, shapes.one_gaussian, shapes.separated_blobs):
-        runs = [codes for codes, _ in generated(make, 100, seed)]
+        runs = generated(make, 100, seed)
         tally = Counter(code for codes in runs for code in codes or ["no finding"])
-        print(
-            f"{make.__name__}, of {len(runs)}: {dict(tally.most_common())}", flush=True
-        )
+        print(f"{make.__name__}, of {len(runs)}: {dict(tally.most_common())}", flush=True)
 
 
 def check_shape(seed):
-    for make in (
-        shapes.crescents,
-        shapes.two_rings,
-        shapes.touching_blobs,
-        shapes.plain_blobs,
-    ):
+    for make in (shapes.crescents, shapes.two_rings, shapes.touching_blobs, shapes.plain_blobs):
         runs = generated(make, 40, seed)
-        print(
-            f"{make.__name__}: shape on {sum('shape' in codes for codes, _ in runs)} of 40"
-        )
+        print(f"{make.__name__}: shape on {sum('shape' in codes for codes in runs)} of 40")
     if not suite.FOLDER.is_dir():
         print("The suite is not here; skipped.")
         return
     runs = each(on_suite_set, ((X, labelings) for _, _, X, labelings in suite.load()))
-    missed = [fired for fired, loop, dense in runs if loop < 0.9 <= dense]
-    good = [fired for fired, loop, _ in runs if loop >= 0.9]
-    print(
-        f"suite: shape on {sum(missed)} of {len(missed)} sets that HDBSCAN solves and KMeans does not"
-    )
-    print(f"suite: shape on {sum(good)} of {len(good)} sets that KMeans solves")
+    ours, simple, loop, dense = np.array(runs).T
+    missed, good = (loop < 0.9) & (dense >= 0.9), loop >= 0.9
+    for name, fired in (("shape", ours), ("the simple rule", simple)):
+        print(
+            f"suite: {name} fires on {fired[missed].sum():.0f} of {missed.sum()} sets that "
+            f"HDBSCAN solves and KMeans does not, and {fired[good].sum():.0f} of "
+            f"{good.sum()} that KMeans solves"
+        )
 
 
 def on_suite_set(X, labelings):
-    codes, loop = findings(X, labelings, suite.k_values(labelings))
-    tried = (HDBSCAN(size, copy=True).fit_predict(X) for size in (5, 10, 20, 40))
-    return "shape" in codes, loop, max(suite.ari(labelings, labels) for labels in tried)
+    selector = SilhouetteKSelector(None, suite.k_values(labelings), random_state=0).fit(X)
+    found = diagnose(selector, X, random_state=0).findings
+    tried = [HDBSCAN(size, copy=True).fit_predict(X) for size in (5, 10, 20, 40)]
+    tried = [labels for labels in tried if labels.max() > 0]
+    own, *others = (
+        r.score for r in silhouette_batch(X, [selector.labels_, *tried], metric="density")
+    )
+    # For comparison: HDBSCAN's best density score is over 0.3, and 0.15 over the winner's.
+    simple = max(others, default=0) > max(0.3, own + 0.15)
+    dense = max((suite.ari(labelings, labels) for labels in tried), default=0)
+    return (
+        any(f.code == "shape" for f in found),
+        simple,
+        suite.ari(labelings, selector.labels_),
+        dense,
+    )
 
 
 def covered(sizes, average, weighted, n_scored, seed):
     rng = np.random.default_rng(seed)
     labels = np.repeat(np.arange(len(sizes)), sizes)
-    X = shapes.spaced_centres(rng, len(sizes), 4, 4)[labels] + rng.normal(
-        size=(len(labels), 4)
-    )
+    X = shapes.spaced_centres(rng, len(sizes), 4, 4)[labels] + rng.normal(size=(len(labels), 4))
     options = {"average": average}
     if weighted:
         labels[rng.random(len(labels)) < 0.1] = -1
@@ -107,9 +110,7 @@ def check_coverage(seed):
         for n_scored in (100, 500)
     ]
     rates = each(covered, cases)
-    print(
-        f"95% intervals covered {min(rates):.1%} to {max(rates):.1%} in {len(cases)} settings"
-    )
+    print(f"95% intervals covered {min(rates):.1%} to {max(rates):.1%} in {len(cases)} settings")
     for case, rate in zip(cases, rates, strict=True):
         if not 0.92 <= rate <= 0.98:
             print(f"  {rate:.1%}: {case}")
@@ -118,21 +119,13 @@ def check_coverage(seed):
 def shortfall(X, average, seed):
     labelings = [KMeans(k, random_state=seed).fit_predict(X) for k in range(2, 13)]
     exact = [result.score for result in silhouette_batch(X, labelings, average=average)]
-    auto = silhouette_batch(
-        X, labelings, average=average, n_scored="auto", random_state=seed
-    )
+    auto = silhouette_batch(X, labelings, average=average, n_scored="auto", random_state=seed)
     winner = int(np.argmax([result.score for result in auto]))
     return max(exact) - exact[winner], np.isfinite(auto[winner].samples).mean()
 
 
 def check_auto(seed):
-    makers = [
-        shapes.uniform,
-        shapes.one_gaussian,
-        shapes.crescents,
-        shapes.two_rings,
-        shapes.bars,
-    ]
+    makers = [shapes.uniform, shapes.one_gaussian, shapes.crescents, shapes.two_rings, shapes.bars]
     makers += [
         shapes.touching_blobs,
         shapes.unequal_blobs,
@@ -142,11 +135,7 @@ def check_auto(seed):
     ]
     sets = shapes.generate(makers, 10, seed, sizes=(50_000,))
     runs = each(
-        shortfall,
-        (
-            (X, "macro" if i % 4 == 3 else "micro", i)
-            for i, (_, X, _) in enumerate(sets)
-        ),
+        shortfall, ((X, "macro" if i % 4 == 3 else "micro", i) for i, (_, X, _) in enumerate(sets))
     )
     losses, shares = np.array(runs).T
     print(

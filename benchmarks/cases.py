@@ -64,11 +64,7 @@ def distances(n, rng):
 
 
 def specialist(module, call):
-    return (
-        (lambda: call(import_module(module)))
-        if find_spec(module.partition(".")[0])
-        else None
-    )
+    return (lambda: call(import_module(module))) if find_spec(module.partition(".")[0]) else None
 
 
 def one(make=blobs, metric="euclidean", peers=("scikit-learn",), options=None, **shape):
@@ -93,15 +89,11 @@ def one(make=blobs, metric="euclidean", peers=("scikit-learn",), options=None, *
 
 
 def plain_loop(estimator, name, values, X):
-    labelings = (
-        clone(estimator).set_params(**{name: v}).fit_predict(X) for v in values
-    )
+    labelings = (clone(estimator).set_params(**{name: v}).fit_predict(X) for v in values)
     return [metrics.silhouette_score(X, labels) for labels in labelings]
 
 
-def sweep(
-    estimator, make=blobs, ks=range(2, 21), name="n_clusters", n_jobs=-1, **shape
-):
+def sweep(estimator, make=blobs, ks=range(2, 21), name="n_clusters", n_jobs=-1, **shape):
     def build(n, rng):
         X, _ = make(n, rng, **shape)
         selector = ours.SilhouetteKSelector(estimator, ks, n_jobs=n_jobs)
@@ -114,9 +106,7 @@ def sweep(
 
 def search(n, rng):
     X, values = blobs(n, rng, d=4)[0], [0.8, 1.0, 1.3, 1.6, 2.0]
-    selector = ours.SilhouetteSearch(
-        DBSCAN(), {"eps": values}, noise_label=None, n_jobs=-1
-    )
+    selector = ours.SilhouetteSearch(DBSCAN(), {"eps": values}, noise_label=None, n_jobs=-1)
     return lambda: selector.fit(X).results_["score"], {
         "plain loop": lambda: plain_loop(DBSCAN(), "eps", values, X)
     }
@@ -125,16 +115,12 @@ def search(n, rng):
 def sampled_sweep(make):
     def build(n, rng):
         X, ks = make(n, rng)[0], range(2, 21)
-        selector = ours.SilhouetteKSelector(
-            KMeans(), ks, n_scored="auto", random_state=0
-        )
+        selector = ours.SilhouetteKSelector(KMeans(), ks, n_scored="auto", random_state=0)
 
         def bare_fits():
             return [KMeans(k, random_state=0).fit(X).labels_.max() + 1 for k in ks]
 
-        return lambda: selector.fit(X).results_["n_clusters"], {
-            "the bare fits": bare_fits
-        }
+        return lambda: selector.fit(X).results_["n_clusters"], {"the bare fits": bare_fits}
 
     return build
 
@@ -171,9 +157,7 @@ def scorer(ours_scorer, theirs):
     def build(n, rng):
         X, y = blobs(n, rng)
         model = KMeans(8, random_state=0).fit(X)
-        return lambda: ours_scorer(model, X, y), {
-            "scikit-learn": lambda: theirs(model, X, y)
-        }
+        return lambda: ours_scorer(model, X, y), {"scikit-learn": lambda: theirs(model, X, y)}
 
     return build
 
@@ -190,9 +174,7 @@ def from_lists(n, rng):
     X, y = blobs(n, rng)
     data, clusters = X.tolist(), [np.flatnonzero(y == c).tolist() for c in range(8)]
     return lambda: silhouette(data, clusters).process().get_score(), {
-        "scikit-learn": lambda: metrics.silhouette_samples(
-            data, y, metric="sqeuclidean"
-        )
+        "scikit-learn": lambda: metrics.silhouette_samples(data, y, metric="sqeuclidean")
     }
 
 
@@ -218,9 +200,7 @@ CASES = [
     (
         "sweep: defaults, small",
         150,
-        sweep(
-            KMeans(n_init=10, random_state=0), ks=range(2, 11), n_jobs=None, d=4, k=3
-        ),
+        sweep(KMeans(n_init=10, random_state=0), ks=range(2, 11), n_jobs=None, d=4, k=3),
     ),
     ("sweep: SilhouetteSearch, DBSCAN", N, search),
     ("auto: n_scored, blobs", 1_000_000, sampled_sweep(blobs)),
@@ -246,11 +226,7 @@ CASES = [
     ("cosine, d=128", N, one(metric="cosine", d=128)),
     ("cosine, offset by 1.7e9", N, one(offset, "cosine", peers=())),
     ("cosine, sparse text", N, one(documents, "cosine")),
-    (
-        "Manhattan",
-        N,
-        one(metric="manhattan", peers=("scikit-learn", "manhattan-silhouette")),
-    ),
+    ("Manhattan", N, one(metric="manhattan", peers=("scikit-learn", "manhattan-silhouette"))),
     ("Manhattan, sparse text", 5000, one(documents, "manhattan")),
     ("Chebyshev", N, one(metric="chebyshev")),
     ("Canberra", 10_000, one(metric="canberra")),
@@ -262,29 +238,14 @@ CASES = [
     ("ARI, 100,000 labels", 3_000_000, rand(100_000)),
     ("ARI, text labels", 1_000_000, rand(10, text=True)),
     ("ARI, small", 150, rand(3)),
-    (
-        "ari_scorer",
-        N,
-        scorer(ours.ari_scorer, metrics.get_scorer("adjusted_rand_score")),
-    ),
+    ("ari_scorer", N, scorer(ours.ari_scorer, metrics.get_scorer("adjusted_rand_score"))),
     (
         "silhouette_scorer",
         N,
-        scorer(
-            ours.silhouette_scorer,
-            lambda m, X, y: metrics.silhouette_score(X, m.predict(X)),
-        ),
+        scorer(ours.silhouette_scorer, lambda m, X, y: metrics.silhouette_score(X, m.predict(X))),
     ),
     ("pyclustering.silhouette", N, from_lists),
-    (
-        "match_labels",
-        1_000_000,
-        alone(lambda X, y: ours.match_labels(y, X[:, 0].round()), d=1),
-    ),
+    ("match_labels", 1_000_000, alone(lambda X, y: ours.match_labels(y, X[:, 0].round()), d=1)),
     ("diagnose", 100_000, diagnosis),
-    (
-        "AutoClusterer",
-        100_000,
-        alone(lambda X, y: ours.AutoClusterer(random_state=0).fit(X)),
-    ),
+    ("AutoClusterer", 100_000, alone(lambda X, y: ours.AutoClusterer(random_state=0).fit(X))),
 ]

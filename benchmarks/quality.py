@@ -48,14 +48,10 @@ def on_suite(folder, methods, each, seed):
         if each:
             print(f"{name:28}{part:10}", *(f"{aris[m][-1]:5.2f}" for m in methods))
     subsets = {"All": np.ones(len(parts), bool)}
-    subsets |= {
-        part.capitalize(): np.array(parts) == part for part in dict.fromkeys(parts)
-    }
+    subsets |= {part.capitalize(): np.array(parts) == part for part in dict.fromkeys(parts)}
     print("Sets with ARI >= 0.9, and the mean ARI:\n")
     print(
-        "| Method |",
-        *(f"{name} ({rows.sum()}) |" for name, rows in subsets.items()),
-        "Seconds |",
+        "| Method |", *(f"{name} ({rows.sum()}) |" for name, rows in subsets.items()), "Seconds |"
     )
     print("| --- |", "--: |" * (len(subsets) + 1))
     for method in methods:
@@ -64,12 +60,10 @@ def on_suite(folder, methods, each, seed):
         print(f"| {method} |", *cells, f"{seconds[method]:.0f} |")
 
 
-def on_blobs(count=100):
+def on_blobs(count=300):
     gains = []
-    for _, X, y in shapes.generate([shapes.plain_blobs], count, seed=1):
-        auto, loop = (
-            suite.ari([y], METHODS[m](X, range(2, 16))) for m in ("AutoClusterer", LOOP)
-        )
+    for _, X, y in shapes.generate([shapes.plain_blobs], count, 1, (100, 300, 1000)):
+        auto, loop = (suite.ari([y], METHODS[m](X, range(2, 16))) for m in ("AutoClusterer", LOOP))
         gains.append(auto - loop)
     gains = np.array(gains)
     print(

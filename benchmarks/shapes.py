@@ -55,9 +55,7 @@ def spirals(rng, n):
 
 def bars(rng, n):
     k = rng.integers(2, 6)
-    return _stack(
-        [rng.uniform((0, 2 * i), (12, 2 * i + 1), (n // k, 2)) for i in range(k)]
-    )
+    return _stack([rng.uniform((0, 2 * i), (12, 2 * i + 1), (n // k, 2)) for i in range(k)])
 
 
 def face(rng, n):
@@ -93,15 +91,11 @@ def touching_discs(rng, n):
         step = radii[i - 1] + radii[i] + rng.choice([0.02, 1.0])
         centres.append(centres[-1] + _arc(rng, 1, step, -0.8, 0.8, 0)[0])
     sizes = (n * radii**2 / (radii**2).sum()).astype(int)
-    return _stack(
-        [_disc(rng, *disc) for disc in zip(sizes, radii, centres, strict=True)]
-    )
+    return _stack([_disc(rng, *disc) for disc in zip(sizes, radii, centres, strict=True)])
 
 
 def ring_and_blobs(rng, n):
-    pair = [
-        rng.normal((x, 0), 0.6, (n // 5, 2)) for x in (8, 8 + rng.uniform(2.8, 3.6))
-    ]
+    pair = [rng.normal((x, 0), 0.6, (n // 5, 2)) for x in (8, 8 + rng.uniform(2.8, 3.6))]
     ring = _arc(rng, 2 * n // 5, 3, 0, 2 * np.pi, 0.15)
     return _stack([*pair, ring, rng.normal(0, 0.45, (n // 5, 2))])
 
@@ -163,8 +157,8 @@ def blobs_and_outliers(rng, n):
 
 def plain_blobs(rng, n):
     """scikit-learn's, which may overlap, in few or many dimensions."""
-    d = rng.choice([2, 3, 5, 10, 50, 200])
-    spread = rng.uniform(0.5, 1.5) * max(1, (d / 3) ** 0.5)
+    d = rng.choice([2, 2, 3, 5, 10, 50, 200])
+    spread = rng.uniform(0.5, 2) * max(1, (d / 3) ** 0.5)
     return make_blobs(
         n, d, centers=rng.integers(2, 10), cluster_std=spread, random_state=_seed(rng)
     )

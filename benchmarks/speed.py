@@ -35,12 +35,8 @@ def peak_mib(function):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument(
-        "words", nargs="*", help="run cases whose name has any of these"
-    )
-    parser.add_argument(
-        "--quick", action="store_true", help="a tenth of the rows, one run"
-    )
+    parser.add_argument("words", nargs="*", help="run cases whose name has any of these")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the rows, one run")
     parser.add_argument("--scale", type=float, default=1, help="multiply the rows")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
@@ -69,9 +65,7 @@ def main():
                 agreed &= same
                 verdict = "yes" if same else "NO"
                 print(
-                    start,
-                    f"{peer} | {theirs:.3g} | {theirs / took:.1f}x | {verdict} |",
-                    flush=True,
+                    start, f"{peer} | {theirs:.3g} | {theirs / took:.1f}x | {verdict} |", flush=True
                 )
             start = "| | | | |"
     return 0 if agreed else 1

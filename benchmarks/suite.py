@@ -17,9 +17,7 @@ def load(folder=FOLDER, seed=0):
         raise SystemExit(f"No .npz files in {folder}.")
     for i, path in enumerate(paths):
         data = np.load(path)
-        rows = np.sort(
-            np.random.default_rng(seed).permutation(len(data["X"]))[:MOST_ROWS]
-        )
+        rows = np.sort(np.random.default_rng(seed).permutation(len(data["X"]))[:MOST_ROWS])
         yield (
             path.stem,
             "held out" if i % 2 else "tuning",

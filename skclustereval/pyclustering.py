@@ -58,25 +58,17 @@ class silhouette:
         ccore: bool = True,
     ) -> None:
         if data_type not in ("points", "distance_matrix"):
-            raise ValueError(
-                f"data_type must be 'points' or 'distance_matrix', not {data_type!r}."
-            )
+            raise ValueError(f"data_type must be 'points' or 'distance_matrix', not {data_type!r}.")
         self._data = data
         self._metric = "precomputed" if data_type == "distance_matrix" else metric
-        n = (
-            count_rows(np.asarray(data))
-            if data_type == "distance_matrix"
-            else len(data)
-        )
+        n = count_rows(np.asarray(data)) if data_type == "distance_matrix" else len(data)
         self._labels = _labels(clusters, n)
         self._score = [0.0] * n
 
     def process(self) -> Self:
         """Compute the scores, and return this object."""
         data, metric, params = _translate(self._data, self._metric)
-        samples = silhouette_samples(
-            data, self._labels, metric=metric, metric_params=params
-        )
+        samples = silhouette_samples(data, self._labels, metric=metric, metric_params=params)
         self._score = samples.tolist()
         return self
 
@@ -86,18 +78,11 @@ class silhouette:
 
 
 def _labels(clusters: Sequence[Sequence[int]], n: int) -> NDArray:
-    members = [
-        np.array(list(cluster)) if np.iterable(cluster) else None
-        for cluster in clusters
-    ]
+    members = [np.array(list(cluster)) if np.iterable(cluster) else None for cluster in clusters]
     labels = np.full(n, -1)
     seen = np.zeros(n, np.intp)
     for label, rows in enumerate(members):
-        if (
-            rows is None
-            or rows.ndim != 1
-            or (len(rows) and rows.dtype.kind not in "iu")
-        ):
+        if rows is None or rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
             raise TypeError(
                 f"clusters must be lists of row numbers, but cluster {label} is "
                 f"{clusters[label]!r}. For one label a row, use silhouette_samples."
@@ -129,9 +114,5 @@ def _translate(data: Any, metric: Any) -> tuple[Any, Any, dict]:
     if name == "GOWER":
         points = np.asarray(data, float)
         ranges = np.asarray(metric.get_arguments()["max_range"], float)
-        return (
-            (points - points[0]) / np.where(ranges == 0, np.inf, ranges),
-            "manhattan",
-            {},
-        )
+        return ((points - points[0]) / np.where(ranges == 0, np.inf, ranges), "manhattan", {})
     return data, metric, {}

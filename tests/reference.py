@@ -60,10 +60,7 @@ def silhouettes(X, labels, metric="euclidean"):
 
 def ari(true, pred):
     """The adjusted Rand index, by looking at every pair."""
-    pairs = [
-        (true[i] == true[j], pred[i] == pred[j])
-        for i, j in combinations(range(len(true)), 2)
-    ]
+    pairs = [(true[i] == true[j], pred[i] == pred[j]) for i, j in combinations(range(len(true)), 2)]
     both = sum(bool(t and p) for t, p in pairs)
     t, p = (sum(map(bool, column)) for column in zip(*pairs, strict=True))
     chance = Fraction(t * p, len(pairs))

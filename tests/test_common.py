@@ -17,7 +17,10 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
-    reason = "k-means draws other starts for repeated rows than for weighted ones"
+    wrapped = getattr(estimator, "estimator", "nothing")
+    if not (wrapped is None or isinstance(wrapped, KMeans | GaussianMixture)):
+        return {}
+    reason = "random starts differ for repeated rows, and a mixture takes no weights"
     return {
         "check_sample_weight_equivalence_on_dense_data": reason,
         "check_sample_weight_equivalence_on_sparse_data": reason,

@@ -20,12 +20,8 @@ def islands(seed, d, n=260):
     """Groups of unequal spread, many larger than a row's list of neighbours."""
     rng = np.random.default_rng(seed)
     group = rng.integers(9, size=n)
-    X = 9 * rng.normal(size=(9, d))[group] + rng.normal(size=(n, d)) * (
-        0.1 + group[:, None] / 5
-    )
-    return (np.rint(X / 2) if seed % 2 else X), np.where(
-        rng.random(n) < 0.1, -1, group % 4
-    )
+    X = 9 * rng.normal(size=(9, d))[group] + rng.normal(size=(n, d)) * (0.1 + group[:, None] / 5)
+    return (np.rint(X / 2) if seed % 2 else X), np.where(rng.random(n) < 0.1, -1, group % 4)
 
 
 def test_matches_the_authors_values(shared):
@@ -33,9 +29,7 @@ def test_matches_the_authors_values(shared):
     assert len(values) == 10
     for name, want in values.items():
         data = np.load(shared / "suite" / f"{name}.npz")
-        assert_allclose(
-            density(data["X"], data["labels"][0]), np.nan_to_num(want), atol=1e-9
-        )
+        assert_allclose(density(data["X"], data["labels"][0]), np.nan_to_num(want), atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -71,10 +65,7 @@ def test_forms_order_and_weights(d):
 def test_both_searches_agree_on_many_components():
     rng = np.random.default_rng(0)
     group = rng.integers(70, size=3000)
-    X = (
-        40 * rng.random((70, 2))[group]
-        + rng.normal(size=(3000, 2)) * (group[:, None] + 1) / 150
-    )
+    X = 40 * rng.random((70, 2))[group] + rng.normal(size=(3000, 2)) * (group[:, None] + 1) / 150
     by_tiles = density(np.pad(X, [(0, 0), (0, 10)]), group)
     assert_allclose(density(X, group), by_tiles, atol=1e-9)
 

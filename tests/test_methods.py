@@ -45,9 +45,7 @@ KINDS = {
     "duplicates": lambda X, y: X[np.arange(N) % 40],
     "grid": lambda X, y: np.rint(X / 3),
     "nanoseconds": lambda X, y: (X * 1e10).astype(np.int64) + 1_700_000_000 * 10**9,
-    "nanoseconds over years": lambda X, y: far_apart(
-        (X * 1e3).astype(np.int64), y, 10**18
-    ),
+    "nanoseconds over years": lambda X, y: far_apart((X * 1e3).astype(np.int64), y, 10**18),
     "float32": lambda X, y: X.astype(np.float32),
     "float32 map": lambda X, y: (X + 5e6).astype(np.float32),
     "float32 far apart": lambda X, y: far_apart(X, y, 1e4).astype(np.float32),
@@ -75,9 +73,7 @@ def test_equals_the_reference(path, kind, d, force):
     before = X.copy()
     tolerance = 1e-5 if X.dtype == np.float32 else 1e-9
     got = silhouette_samples(X, labels, metric=metric)
-    assert_allclose(
-        got, reference.silhouettes(X, labels, metric), rtol=0, atol=tolerance
-    )
+    assert_allclose(got, reference.silhouettes(X, labels, metric), rtol=0, atol=tolerance)
     assert_array_equal(X, before)
 
 
@@ -85,9 +81,7 @@ def test_equals_the_reference(path, kind, d, force):
 def test_one_column(kind, force):
     force(manhattan)
     X, labels = case(kind, 1)
-    assert_allclose(
-        silhouette_samples(X, labels), reference.silhouettes(X, labels), atol=1e-9
-    )
+    assert_allclose(silhouette_samples(X, labels), reference.silhouettes(X, labels), atol=1e-9)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -114,9 +108,7 @@ class TestProperties:
 
     def test_shift_and_scale(self):
         moved = self.X * 37.5 + (0 if self.metric == "cosine" else 1000)
-        assert_allclose(
-            self.score(moved, self.labels).samples, self.base.samples, atol=1e-10
-        )
+        assert_allclose(self.score(moved, self.labels).samples, self.base.samples, atol=1e-10)
 
     @pytest.mark.parametrize("average", ["micro", "macro"])
     def test_integer_weights_are_repeated_rows(self, average):
@@ -156,9 +148,7 @@ class TestProperties:
 
 @pytest.mark.parametrize("memory", [1024, 0.3])
 @pytest.mark.parametrize("offset", [0, 1e9])
-@pytest.mark.parametrize(
-    "metric", ["euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev"]
-)
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev"])
 def test_sparse_rows(metric, offset, memory):
     rng = np.random.default_rng(0)
     labels = rng.integers(4, size=N)
@@ -181,9 +171,7 @@ def test_bounds_skip_most_distances(monkeypatch):
     X, labels = blobs(np.random.default_rng(0), d=8, k=20, n=8000)
     pairs = []
     run = tiles.Tiler.run
-    monkeypatch.setattr(
-        tiles.Tiler, "run", lambda t, job: pairs.append(job.pairs) or run(t, job)
-    )
+    monkeypatch.setattr(tiles.Tiler, "run", lambda t, job: pairs.append(job.pairs) or run(t, job))
     silhouette_samples(X, labels)
     assert 0 < sum(pairs) < 0.3 * 8000**2 / 2
 
@@ -191,7 +179,5 @@ def test_bounds_skip_most_distances(monkeypatch):
 def test_threads_do_not_change_a_digit():
     X, labels = blobs(np.random.default_rng(0), d=5, n=5000)
     for metric in ("euclidean", "manhattan", "cosine", "chebyshev"):
-        one, many = (
-            silhouette_samples(X, labels, metric=metric, n_jobs=j) for j in (1, 3)
-        )
+        one, many = (silhouette_samples(X, labels, metric=metric, n_jobs=j) for j in (1, 3))
         assert_array_equal(one, many)

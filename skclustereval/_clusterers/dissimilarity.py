@@ -38,9 +38,7 @@ def metric_of(estimator: Any) -> tuple[MetricLike, dict]:
         )
 
     for name, value in params.items():
-        if _OWN_DISSIMILARITY.search(name) and (
-            callable(value) or isinstance(value, str)
-        ):
+        if _OWN_DISSIMILARITY.search(name) and (callable(value) or isinstance(value, str)):
             raise refuse(name, "is a dissimilarity of its own")
     for name in ("affinity", "kernel"):
         if (value := params.get(name)) is not None:

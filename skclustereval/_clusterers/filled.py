@@ -14,7 +14,7 @@ from .._runtime.threads import native_threads, one_blas_thread
 def nearest_among(X: NDArray, rows: NDArray, among: NDArray) -> NDArray:
     """For each of `rows`, the nearest of the rows `among`; both are sorted."""
     search = search_for(make_space(X, "euclidean", None, None)[0], native_threads())
-    with one_blas_thread:
+    with one_blas_thread():
         return search.nearest(rows, among, 1)[1][:, 0]
 
 

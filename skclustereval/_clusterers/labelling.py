@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sklearn.cluster import BisectingKMeans, KMeans
 from sklearn.pipeline import Pipeline
 
+from .._runtime.threads import blas_share
 from .pipelines import final_step
 
 
@@ -32,9 +33,13 @@ def _accepts(method: Any, params: Mapping[str, Any]) -> bool:
     if not params:
         return True
     names = signature(method).parameters
-    return set(params) <= set(names) or any(
-        p.kind is Parameter.VAR_KEYWORD for p in names.values()
-    )
+    return set(params) <= set(names) or any(p.kind is Parameter.VAR_KEYWORD for p in names.values())
+
+
+def call(model: Any, method: str, X: Any, params: Mapping[str, Any]) -> Any:
+    """Use a fitted model on a copy of X."""
+    with blas_share():
+        return getattr(model, method)(deepcopy(X), **params)
 
 
 def runs_in_threads(estimator: Any) -> bool:
@@ -50,7 +55,7 @@ def predict_renaming(model: Any, typical_rows: Any, labels: NDArray) -> dict | N
     Some k-medoids, for one, predict the row number of the medoid.
     """
     try:
-        predicted = np.asarray(model.predict(typical_rows)).tolist()
+        predicted = np.asarray(call(model, "predict", typical_rows, {})).tolist()
     except Exception:  # it needs more arguments, or cannot predict at all
         return None
     if predicted == labels.tolist() or len(set(predicted)) < len(labels):

@@ -35,17 +35,13 @@ def varying_names(candidates: Sequence[Mapping[str, Any]]) -> set[str]:
     """The parameters that not all candidates set alike."""
 
     def same(a: Any, b: Any) -> bool:
-        return a is b or (
-            type(a) is type(b) and isinstance(a, int | float | str) and a == b
-        )
+        return a is b or (type(a) is type(b) and isinstance(a, int | float | str) and a == b)
 
     first = candidates[0]
     return {
         name
         for name in set().union(*candidates)
-        if not all(
-            name in other and same(first[name], other[name]) for other in candidates
-        )
+        if not all(name in other and same(first[name], other[name]) for other in candidates)
     }
 
 
@@ -57,17 +53,11 @@ def split(estimator: Any, varying: set[str]) -> tuple[Pipeline | None, Any]:
     if not isinstance(estimator, Pipeline) or "steps" in varying:
         return None, estimator
     steps, touched = estimator.steps, {name.partition("__")[0] for name in varying}
-    cut = next(
-        (i for i, step in enumerate(steps) if step[0] in touched), len(steps) - 1
-    )
+    cut = next((i for i, step in enumerate(steps) if step[0] in touched), len(steps) - 1)
     head, tail = list(steps[:cut]), list(steps[cut:])
     name, step = tail[0]
     if name not in varying:
-        inner = {
-            key.removeprefix(f"{name}__")
-            for key in varying
-            if key.startswith(f"{name}__")
-        }
+        inner = {key.removeprefix(f"{name}__") for key in varying if key.startswith(f"{name}__")}
         inner_head, inner_tail = split(step, inner)
         if inner_head is not None:
             head.append((name, inner_head))
@@ -80,11 +70,7 @@ def join(head: Pipeline | None, tail: Any) -> Any:
     if head is None:
         return tail
     (name, last), (other, first) = head.steps[-1], tail.steps[0]
-    middle = (
-        [(name, join(last, first))]
-        if name == other
-        else [head.steps[-1], tail.steps[0]]
-    )
+    middle = [(name, join(last, first))] if name == other else [head.steps[-1], tail.steps[0]]
     return _with_steps(tail, [*head.steps[:-1], *middle, *tail.steps[1:]])
 
 

@@ -19,9 +19,7 @@ def requested(estimator: Any, method: str, params: Mapping[str, Any]) -> dict[st
     if not (params and routing_enabled()):
         return dict(params)
     mapping = MethodMapping().add(caller=method, callee=method)
-    router = MetadataRouter(owner="skclustereval").add(
-        estimator=estimator, method_mapping=mapping
-    )
+    router = MetadataRouter(owner="skclustereval").add(estimator=estimator, method_mapping=mapping)
     return dict(router.route_params(caller=method, params=params)["estimator"][method])
 
 
@@ -36,17 +34,11 @@ def head_params(head: Any, params: Mapping[str, Any], weights: Any) -> dict[str,
     return {key: value for key, value in params.items() if owns(head, key)}
 
 
-def tail_params(
-    head: Any, tail: Any, params: Mapping[str, Any], weights: Any
-) -> dict[str, Any]:
+def tail_params(head: Any, tail: Any, params: Mapping[str, Any], weights: Any) -> dict[str, Any]:
     """Fit parameters for the clusterer, and any steps that are its own."""
     if routing_enabled():
         return requested(tail, "fit", _with_weights(params, weights))
-    mine = {
-        key: value
-        for key, value in params.items()
-        if head is None or not owns(head, key)
-    }
+    mine = {key: value for key, value in params.items() if head is None or not owns(head, key)}
     if weights is not None and takes_weights(tail):
         mine.setdefault(final_step(tail)[0] + "sample_weight", weights)
     return mine

@@ -23,9 +23,7 @@ _EARLY_STOP = 100
 
 def shares_tree(estimator: Any) -> bool:
     _, final = final_step(estimator)
-    if type(final) not in (AgglomerativeClustering, Birch) or not is_count(
-        final.n_clusters
-    ):
+    if type(final) not in (AgglomerativeClustering, Birch) or not is_count(final.n_clusters):
         return False
     if type(final) is Birch:
         return bool(final.compute_labels)
@@ -36,9 +34,7 @@ def shares_tree(estimator: Any) -> bool:
     )
 
 
-def grow(
-    estimator: Any, X: Any, params: Mapping[str, Any]
-) -> Callable[[int], tuple[Any, NDArray]]:
+def grow(estimator: Any, X: Any, params: Mapping[str, Any]) -> Callable[[int], tuple[Any, NDArray]]:
     """Fit the tree, and return a function from k to a fitted model and its labels."""
     whole = clone(estimator)
     is_birch = type(final_step(whole)[1]) is Birch

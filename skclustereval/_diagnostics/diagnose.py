@@ -77,10 +77,7 @@ def diagnose(
     refits, names = Refits(case, rng, n_jobs), candidate_names(selector)
     ks = results.get("k", results["n_clusters"])
     indices = {"k": ks.copy(), "silhouette": results["score"].copy()}
-    indices |= {
-        name: np.full(len(ks), np.nan)
-        for name in (*CENTROID_INDICES, "gap", "gap_stderr")
-    }
+    indices |= {name: np.full(len(ks), np.nan) for name in (*CENTROID_INDICES, "gap", "gap_stderr")}
     favoured = {"silhouette": int(ks[np.nanargmax(results["score"].round(12))])}
     stability = np.full(len(result.clusters), np.nan)
     seen: dict[str, str | None] = {}
@@ -103,11 +100,10 @@ def diagnose(
         # Rings score no better than noise, yet are structure.
         seen["no_structure"] = None if seen.get("shape") else comparison.finding()
         with check("gap"):
+            if not refits.has_k:
+                raise Skipped("it compares fits with equal k, and this clusterer takes none")
             gaps, errors, favoured["gap"] = gap_statistic(comparison, ks[refits.which])
-            indices["gap"][refits.which], indices["gap_stderr"][refits.which] = (
-                gaps,
-                errors,
-            )
+            indices["gap"][refits.which], indices["gap_stderr"][refits.which] = (gaps, errors)
     if "no_structure" in skipped:
         skipped["gap"] = "it needs the same reference data"
     seen["tiny_cluster"] = outlier_split(result)
@@ -134,9 +130,7 @@ def _near_tie(selector: BaseSelector, names: list[str]) -> str | None:
     scores, tied = selector.results_["score"], selector._near_ties.nonzero()[0]
     if not len(tied):
         return None
-    rivals = _listed(
-        [f"{names[i]} ({scores[i]:.3f})" for i in tied[(-scores[tied]).argsort()]]
-    )
+    rivals = _listed([f"{names[i]} ({scores[i]:.3f})" for i in tied[(-scores[tied]).argsort()]])
     return (
         f"The winner's {selector.best_score_:.3f} is nearly matched by {rivals}. Compare "
         "them with SilhouetteDisplay.from_candidates, and take the one that suits your use."
@@ -155,10 +149,7 @@ def _weak_clusters(result: SilhouetteResult, weights: NDArray) -> str | None:
         weak &= result.cluster_scores < 1.5 * bar
     if not weak.any():
         return None
-    shares = [
-        f"cluster {result.clusters[c]} ({low[c] / scored[c]:.0%})"
-        for c in weak.nonzero()[0]
-    ]
+    shares = [f"cluster {result.clusters[c]} ({low[c] / scored[c]:.0%})" for c in weak.nonzero()[0]]
     return (
         f"Most rows score under {bar:.2f}, so lie about as near to another cluster, in "
         f"{_listed(shares)}. Look at SilhouetteDisplay, and merge such a cluster with its "
@@ -168,8 +159,7 @@ def _weak_clusters(result: SilhouetteResult, weights: NDArray) -> str | None:
 
 def _unstable(clusters: NDArray, stability: NDArray) -> str | None:
     shaky = [
-        f"cluster {clusters[c]} ({stability[c]:.2f})"
-        for c in (stability < STABLE).nonzero()[0]
+        f"cluster {clusters[c]} ({stability[c]:.2f})" for c in (stability < STABLE).nonzero()[0]
     ]
     if not shaky:
         return None

@@ -70,15 +70,9 @@ def gap_statistic(comparison: Comparison, ks: NDArray) -> tuple[NDArray, NDArray
     """Tibshirani's gap and its error, and the least k within one error of the highest."""
     if not np.isfinite(comparison.inertia).any():
         raise Skipped("the data is not all numeric")
-    logs = np.ma.masked_invalid(
-        np.log(comparison.inertia + 1e-12 * np.nanmax(comparison.inertia))
-    )
+    logs = np.ma.masked_invalid(np.log(comparison.inertia + 1e-12 * np.nanmax(comparison.inertia)))
     references = logs[1:]
     gaps = (references.mean(axis=0) - logs[0]).filled(np.nan)
     errors = (references.std(axis=0) * np.sqrt(1 + 1 / len(references))).filled(np.nan)
     top = np.nanargmax(gaps)
-    return (
-        gaps[1:],
-        errors[1:],
-        int(np.r_[1, ks][gaps >= gaps[top] - errors[top]].min()),
-    )
+    return (gaps[1:], errors[1:], int(np.r_[1, ks][gaps >= gaps[top] - errors[top]].min()))

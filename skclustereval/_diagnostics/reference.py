@@ -17,10 +17,7 @@ N_REFERENCES = 10
 # The data must beat the references by this many of their standard deviations, and by
 # this much in any case.
 DEVIATIONS, MARGIN = 3, 0.015
-_CATEGORICAL = {
-    "hamming",
-    *(name for name, metric in METRICS.items() if metric.boolean),
-}
+_CATEGORICAL = {"hamming", *(name for name, metric in METRICS.items() if metric.boolean)}
 
 
 class Comparison(NamedTuple):
@@ -31,9 +28,7 @@ class Comparison(NamedTuple):
 
     def finding(self) -> str | None:
         observed, references = self.best[0], self.best[1:]
-        if observed > references.mean() + max(
-            MARGIN, DEVIATIONS * references.std(ddof=1)
-        ):
+        if observed > references.mean() + max(MARGIN, DEVIATIONS * references.std(ddof=1)):
             return None
         return (
             f"The sweep's best score is {observed:.2f} here, and {references.mean():.2f} "
@@ -48,29 +43,21 @@ def inertia(X: Any, labels: NDArray, weights: NDArray) -> float:
     members = sparse.csr_array((weights, (codes, np.arange(len(codes)))))
     centroids = sparse.diags_array(1 / np.bincount(codes, weights)) @ (members @ X)
     if sparse.issparse(X):
-        between = np.bincount(codes, weights) @ centroids.multiply(centroids).sum(
-            axis=1
-        )
+        between = np.bincount(codes, weights) @ centroids.multiply(centroids).sum(axis=1)
         return max(float(weights @ X.multiply(X).sum(axis=1) - between), 0)
     return float(weights @ ((X - centroids[codes]) ** 2).sum(axis=1))
 
 
-def _uniform_box(
-    X: NDArray, weights: NDArray, rng: np.random.Generator
-) -> Callable[[], NDArray]:
+def _uniform_box(X: NDArray, weights: NDArray, rng: np.random.Generator) -> Callable[[], NDArray]:
     """Uniform along the principal axes (Tibshirani et al., 2001), with X's covariance.
 
     Of the shapes with one mode, a flat one is about the easiest to split.
     """
     flat, shares = X.reshape(len(X), -1), weights / weights.sum()
     mean = shares @ flat
-    _, spreads, axes = np.linalg.svd(
-        (flat - mean) * np.sqrt(shares)[:, None], full_matrices=False
-    )
+    _, spreads, axes = np.linalg.svd((flat - mean) * np.sqrt(shares)[:, None], full_matrices=False)
     edges = np.sqrt(3) * spreads[:, None] * axes
-    return lambda: (mean + rng.uniform(-1, 1, (len(X), len(edges))) @ edges).reshape(
-        X.shape
-    )
+    return lambda: (mean + rng.uniform(-1, 1, (len(X), len(edges))) @ edges).reshape(X.shape)
 
 
 def _shuffled_columns(X: Any, rng: np.random.Generator) -> Any:
@@ -80,9 +67,7 @@ def _shuffled_columns(X: Any, rng: np.random.Generator) -> Any:
     columns = sparse.csc_array(X, copy=True)
     for start, stop in zip(columns.indptr, columns.indptr[1:], strict=False):
         if stop > start:
-            columns.indices[start:stop] = rng.choice(
-                X.shape[0], stop - start, replace=False
-            )
+            columns.indices[start:stop] = rng.choice(X.shape[0], stop - start, replace=False)
     return type(X)(columns.tocsr())
 
 
@@ -96,11 +81,7 @@ def _reference_maker(refits: Refits) -> tuple[Callable[[], Any], bool]:
     except (TypeError, ValueError):
         numbers = None
     numeric = numbers is not None and bool(np.isfinite(numbers).all())
-    if (
-        numbers is not None
-        and numeric
-        and refits.case.selector.metric_ not in _CATEGORICAL
-    ):
+    if numbers is not None and numeric and refits.case.selector.metric_ not in _CATEGORICAL:
         make = _uniform_box(numbers, refits.weights, rng)
     else:
         make = lambda: _shuffled_columns(np.asarray(X), rng)  # noqa: E731
@@ -127,9 +108,7 @@ def compare(refits: Refits) -> Comparison:
         # A sweep that finds no clusters has scored no better than 0.
         best.append(max((o.value for o in outcomes if o.score), default=0.0))
         inertias.append(
-            _inertias(X, outcomes, refits.weights)
-            if numeric
-            else [np.nan] * (1 + len(outcomes))
+            _inertias(X, outcomes, refits.weights) if numeric else [np.nan] * (1 + len(outcomes))
         )
     return Comparison(np.array(best), np.array(inertias))
 
@@ -138,11 +117,5 @@ def _inertias(X: Any, outcomes: list[Outcome], weights: NDArray) -> list[float]:
     points = read_numbers(X)
     if not sparse.issparse(points):
         points = np.asarray(points - points[0], np.float64).reshape(len(weights), -1)
-    labelings = [
-        np.zeros(len(weights)),
-        *(o.fit.labels if o.score else None for o in outcomes),
-    ]
-    return [
-        np.nan if labels is None else inertia(points, labels, weights)
-        for labels in labelings
-    ]
+    labelings = [np.zeros(len(weights)), *(o.fit.labels if o.score else None for o in outcomes)]
+    return [np.nan if labels is None else inertia(points, labels, weights) for labels in labelings]

@@ -39,9 +39,7 @@ def covering_rows(
     if len(rows) == sizes.sum() or not len(short):
         return rows
     least = max(1, min(ROWS_PER_CLUSTER, most // len(short)))
-    extra = [
-        random_rows(weights * (labels == cluster), least, rng) for cluster in short
-    ]
+    extra = [random_rows(weights * (labels == cluster), least, rng) for cluster in short]
     return np.sort(np.concatenate([rows[~np.isin(labels[rows], short)], *extra]))
 
 
@@ -64,15 +62,11 @@ def coordinates(case: Revisit, rows: NDArray) -> Any:
 class Refits:
     """The candidates, a sample to fit them on, and the means to do so."""
 
-    def __init__(
-        self, case: Revisit, rng: np.random.Generator, n_jobs: int | None
-    ) -> None:
+    def __init__(self, case: Revisit, rng: np.random.Generator, n_jobs: int | None) -> None:
         self.case, self.rng, self.n_jobs = case, rng, n_jobs
         selector, results = case.selector, case.selector.results_
         self.which = np.arange(len(results["score"]))
-        if is_auto := isinstance(
-            selector, AutoClusterer
-        ):  # its winner's algorithm only
+        if is_auto := isinstance(selector, AutoClusterer):  # its winner's algorithm only
             self.which = self.which[results["algorithm"] == selector.algorithm_]
         self.grid = list(results["params"][self.which])
         winner = self.recipe([selector.best_params_]).tails[0]
@@ -83,9 +77,7 @@ class Refits:
         most = min(most, MOST_ROWS) if self.has_k else MOST_ROWS
         self.rows = covering_rows(selector.labels_, case.weights, most, rng)
         self.weights = case.weights[self.rows]
-        self.X, self.params = subset(
-            case.received, selector._fit_params, self.rows, self.pairwise
-        )
+        self.X, self.params = subset(case.received, selector._fit_params, self.rows, self.pairwise)
 
     def recipe(self, grid: Sequence[Any]) -> Any:
         return self.case.selector._recipe(grid, int(self.rng.integers(2**31 - 1)))
@@ -107,9 +99,7 @@ class Refits:
         ]
 
     def fit(self, candidates: Sequence[Candidate], X: Any) -> list[Fit]:
-        fits, _ = fit_all(
-            candidates, X, self.n_jobs
-        )  # the user has seen these warnings
+        fits, _ = fit_all(candidates, X, self.n_jobs)  # the user has seen these warnings
         if all(fit.error for fit in fits):
             raise Skipped(f"the refits failed with {str(fits[0].error).rstrip('.')}")
         return fits
@@ -121,11 +111,7 @@ class Refits:
         if not isinstance(smallest, float):
             smallest = max(1, round(smallest * count_rows(X) / self.case.n))
         fits = self.fit(self.candidates(), X)
-        outcomes = [
-            screen(fit, self.weights, selector.noise_label, smallest) for fit in fits
-        ]
+        outcomes = [screen(fit, self.weights, selector.noise_label, smallest) for fit in fits]
         options = Options(selector._options(None).average, n_jobs=self.n_jobs)
-        score_outcomes(
-            outcomes, self.case.space_of(X, self.weights), self.weights, options
-        )
+        score_outcomes(outcomes, self.case.space_of(X, self.weights), self.weights, options)
         return outcomes

@@ -85,9 +85,7 @@ class Diagnosis:
     def _notes(self) -> list[str]:
         notes = []
         if self.favoured:
-            opinions = (
-                f"{INDEX_TITLES[name]} {k}" for name, k in self.favoured.items()
-            )
+            opinions = (f"{INDEX_TITLES[name]} {k}" for name, k in self.favoured.items())
             notes.append(f"Number of clusters favoured: {', '.join(opinions)}.")
         if "unstable" not in self.skipped:
             known = self.cluster_stability[self.cluster_stability >= 0]
@@ -100,11 +98,7 @@ class Diagnosis:
         return f"{self.summary} {'Findings:' if self.findings else 'No findings.'}"
 
     def __repr__(self) -> str:
-        lines = [
-            self._headline(),
-            *(f"- {finding}" for finding in self.findings),
-            *self._notes(),
-        ]
+        lines = [self._headline(), *(f"- {finding}" for finding in self.findings), *self._notes()]
         return "\n".join(fill(line, 88, subsequent_indent="  ") for line in lines)
 
     def _repr_html_(self) -> str:

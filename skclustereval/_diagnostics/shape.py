@@ -4,24 +4,22 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .._metrics.contingency import Known, tabulate
 from .._metrics.spaces import make_space
 from .._selection import portfolio
+from .._selection.doubts import MOST_SHARE
 from .._selection.fits import Fit, fit_all
 from .._selection.revisit import Revisit
-from .._selection.shape_rule import judge
+from .._selection.shape_rule import Judge
 from .._selection.sweep import screen
 from .refits import Skipped, coordinates, covering_rows
 
 SAMPLE_ROWS = 2500
 # The winner cuts through if it parts this share of the rows from most of their group,
 # and its density silhouette is lower by this much.
-CUT_SHARE, DENSITY_LOSS = 0.05, 0.05
+CUT_SHARE, DENSITY_LOSS = 0.02, 0.03
 
 
-def cut_through(
-    case: Revisit, rng: np.random.Generator, n_jobs: int | None
-) -> str | None:
+def cut_through(case: Revisit, rng: np.random.Generator, n_jobs: int | None) -> str | None:
     selector = case.selector
     clustered = case.weights * (selector.labels_ != selector.noise_label)
     rows = covering_rows(selector.labels_, clustered, SAMPLE_ROWS, rng)
@@ -41,9 +39,7 @@ def cut_through(
         "minkowski",
         "density",
     ):
-        raise Skipped(
-            "it looks for gaps by Euclidean distance, which this metric is unlike"
-        )
+        raise Skipped("it looks for gaps by Euclidean distance, which this metric is unlike")
     grid = portfolio.hdbscan_grid(len(rows))
     if not grid:
         raise Skipped("there are too few rows to estimate a density")
@@ -53,20 +49,16 @@ def cut_through(
     if winner.error:
         return None
     space, _ = make_space(X, "euclidean", None, None)
-    verdict = judge(space, weights, outcomes, 0, range(1, len(outcomes)), n_jobs)
-    if not verdict.index:
+    judge = Judge(space, weights, outcomes, 0, range(1, len(outcomes)), n_jobs)
+    best = judge.verdict().winner
+    own, better = judge.density[0], judge.density[best]
+    cut, sizes = judge.parted(best, by=0), np.sort(better.clustering.sizes)
+    if sizes[:-1].sum() < MOST_SHARE * sizes.sum():  # one group, and some outliers
         return None
-    own, better = verdict.density[0], verdict.density[verdict.index]
-    groups, split = better.clustering, own.clustering
-    known = Known(groups.clusters, groups.codes.astype(np.intp))
-    table = tabulate(known, split.codes, split.count, [weights])
-    largest = np.zeros(groups.count)
-    np.maximum.at(largest, table.true, table.counts[0])
-    cut = 1 - largest.sum() / weights.sum()
     if cut < CUT_SHARE or better.value - own.value < DENSITY_LOSS:
         return None
     return (
-        f"Gaps in the density set {groups.count} groups apart (density silhouette "
+        f"Gaps in the density set {better.clustering.count} groups apart (density silhouette "
         f"{better.value:.2f}, against the winner's {own.value:.2f}), and the winner "
         f"parts {cut:.0%} of the rows from their group. Run AutoClusterer, or "
         "SilhouetteSearch over HDBSCAN with metric='density'."

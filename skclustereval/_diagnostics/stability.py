@@ -24,9 +24,7 @@ def cluster_stability(refits: Refits) -> NDArray:
         candidates.append(refits.candidates()[place]._replace(rows=rows))
     clusters, original = selector.silhouette_.clusters, selector.labels_[refits.rows]
     total, seen = np.zeros((2, len(clusters)))
-    for candidate, fit in zip(
-        candidates, refits.fit(candidates, refits.X), strict=True
-    ):
+    for candidate, fit in zip(candidates, refits.fit(candidates, refits.X), strict=True):
         if fit.labels is None or candidate.rows is None:
             continue
         rows, first = np.unique(candidate.rows, return_index=True)
@@ -35,9 +33,7 @@ def cluster_stability(refits: Refits) -> NDArray:
         new = _members(fit.labels[first], found[found != selector.noise_label])
         shared = ((old * refits.weights[rows]) @ new.T).tocoo()
         old_size, new_size = old @ refits.weights[rows], new @ refits.weights[rows]
-        jaccard = shared.data / (
-            old_size[shared.row] + new_size[shared.col] - shared.data
-        )
+        jaccard = shared.data / (old_size[shared.row] + new_size[shared.col] - shared.data)
         best = np.zeros(len(clusters))
         np.maximum.at(best, shared.row, jaccard)
         total += best

@@ -100,9 +100,7 @@ class _Bounds:
     def needed(self, positions: NDArray) -> NDArray:
         """Which other clusters may be nearest, as (clusters, positions)."""
         rows, get = as_rows(positions), self.cloud.device.get
-        means, slack = map(
-            get, self.cloud.mean_squares(rows, self.centroids, self.squares)
-        )
+        means, slack = map(get, self.cloud.mean_squares(rows, self.centroids, self.squares))
         slack *= SLACK
         means[self.codes[rows], np.arange(len(positions))] = np.inf
         means[self.totals == 0] = np.inf
@@ -133,9 +131,7 @@ def _plan(bounds: _Bounds, band: NDArray) -> tuple[list[Job], NDArray]:
         jobs = [Job(members[c], band[needed[c]], "one way") for c in range(count)]
         return jobs, ~needed
     # Two clusters that mostly need each other are cheaper measured whole, once.
-    share = np.array(
-        [np.add.reduceat(row, edges[:-1], dtype=np.intp) for row in needed]
-    )
+    share = np.array([np.add.reduceat(row, edges[:-1], dtype=np.intp) for row in needed])
     share = share / np.diff(edges)
     mutual = share + share.T > 1
     jobs = []

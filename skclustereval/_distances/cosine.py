@@ -50,9 +50,7 @@ class Directions(moments.Cloud):
         if len(odd):  # squares left the range; a power of two rescales exactly
             sizes = abs(points[device.put(odd)])
             is_sparse = sparse.issparse(points)
-            sizes = (
-                sizes.max(axis=1).toarray() if is_sparse else device.xp.amax(sizes, 1)
-            )
+            sizes = sizes.max(axis=1).toarray() if is_sparse else device.xp.amax(sizes, 1)
             exponents = np.zeros(len(norms), int)
             exponents[odd] = np.frexp(device.get(sizes).ravel())[1]
             if exponents.any():
@@ -73,9 +71,7 @@ class Directions(moments.Cloud):
                 # All rows point one way, as offset data does.
                 anchor = points[int(some[0])]
                 placed = device.empty(points.shape, device.xp.float64)
-                for cut in pieces(
-                    len(points), 2**15 / points.shape[1] * 64**device.is_gpu
-                ):
+                for cut in pieces(len(points), 2**15 / points.shape[1] * 64**device.is_gpu):
                     placed[cut] = self.relative(points[cut], anchor)
                 return placed
         placed = _scaled(points, device, 1 / self.norms)
@@ -103,25 +99,19 @@ class Directions(moments.Cloud):
         across -= drop[:, None] * unit
         return device.cast(across, xp.float64)
 
-    def finish(
-        self, sums: NDArray, totals: NDArray, codes: NDArray, rows: Rows
-    ) -> None:
+    def finish(self, sums: NDArray, totals: NDArray, codes: NDArray, rows: Rows) -> None:
         sums /= 2
         if not self.empty.any():
             return
         weights = self.all_weights
-        sums += np.bincount(codes[self.empty] + 1, weights[self.empty], len(sums) + 1)[
-            1:, None
-        ]
+        sums += np.bincount(codes[self.empty] + 1, weights[self.empty], len(sums) + 1)[1:, None]
         sums[:, self.empty[rows]] = totals[:, None]
         inside = (self.empty[rows] & (codes[rows] >= 0)).nonzero()[0]
         sums[codes[rows][inside], inside] -= np.minimum(weights[rows][inside], 1)
 
 
 def run(space: Space, request: Request) -> None:
-    moments.sum_squares(
-        Directions(space.points, space.device, request.weights), request
-    )
+    moments.sum_squares(Directions(space.points, space.device, request.weights), request)
 
 
 class CosineKernel(moments.SquaredKernel):

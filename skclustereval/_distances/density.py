@@ -30,9 +30,7 @@ class Dendrogram(NamedTuple):
 
 
 def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
-    tree = (
-        1e4 * space.n if uses_tree(space) else PASSES * tiles.cost(space, [2], space.n)
-    )
+    tree = 1e4 * space.n if uses_tree(space) else PASSES * tiles.cost(space, [2], space.n)
     return tree + 20 * space.n * sum(counts)
 
 
@@ -52,9 +50,7 @@ def dendrogram(space: Space, weights: NDArray, threads: int) -> Dendrogram:
                 top.append(len(top))
                 children.append((a, b))
                 heights.append(height)
-        space.cache["dendrogram"] = Dendrogram(
-            np.array(children), np.array(heights), core
-        )
+        space.cache["dendrogram"] = Dendrogram(np.array(children), np.array(heights), core)
     return space.cache["dendrogram"]
 
 

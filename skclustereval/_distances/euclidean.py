@@ -31,9 +31,7 @@ DIRECT_TERMS = 2**17
 class Anchored:
     """Source rows, ready to be multiplied with any targets."""
 
-    def __init__(
-        self, device: Device, rows: Array, dtype: Any, extra: Array = None
-    ) -> None:
+    def __init__(self, device: Device, rows: Array, dtype: Any, extra: Array = None) -> None:
         """`extra` is each row's squared length in columns handled elsewhere."""
         xp = device.xp
         self.device, self.dtype = device, dtype
@@ -76,9 +74,7 @@ class Anchored:
             squared[diagonal] = np.inf
         risky = None
         if float(squared.min()) < self.limit:
-            risky = self.device.xp.where((squared < self.limits[:, None]).reshape(-1))[
-                0
-            ]
+            risky = self.device.xp.where((squared < self.limits[:, None]).reshape(-1))[0]
         if same is not None:
             squared[diagonal] = 0
         return risky
@@ -99,9 +95,7 @@ class Anchored:
             entries = risky[piece]
             gaps = self.rows[entries // width] - targets[entries % width]
             gaps = device.cast(gaps, xp.float64)
-            flat[entries] = device.cast(
-                xp.sqrt(device.row_dots(gaps, gaps)), self.dtype
-            )
+            flat[entries] = device.cast(xp.sqrt(device.row_dots(gaps, gaps)), self.dtype)
         return tile
 
     def _again(self, targets: Array, tile: Array) -> Array:
@@ -110,9 +104,7 @@ class Anchored:
         for half in pieces(len(tile), (len(tile) + 1) // 2):
             part = tile[half].reshape(-1)
             scratch = part if self.dtype == wide else device.empty(part.shape, wide)
-            redone = Anchored(device, self.rows[half], wide).distances(
-                targets, None, scratch
-            )
+            redone = Anchored(device, self.rows[half], wide).distances(targets, None, scratch)
             if self.dtype != wide:
                 tile[half] = redone
         return tile
@@ -127,7 +119,7 @@ class EuclideanKernel(Kernel):
         if (
             self.points.dtype == xp.float32
             and self.points.shape[1] >= FLOAT32_COLUMNS
-            and 1e-20 < weights.min(where=weights > 0, initial=1)
+            and weights.min(where=weights > 0, initial=1) > 1e-20
             and weights.max() < 1e20
             and self.device.has_true_float32()
         ):
@@ -142,10 +134,6 @@ class EuclideanKernel(Kernel):
         rows = self.take(sources)
         n, d = self.points.shape
         if self.device is HOST and n * n * d <= DIRECT_TERMS:
-            return lambda targets, _: cdist(rows, self.take(targets)).astype(
-                self.dtype, copy=False
-            )
+            return lambda targets, _: cdist(rows, self.take(targets)).astype(self.dtype, copy=False)
         anchored = Anchored(self.device, rows, self.dtype)
-        return lambda targets, same: anchored.distances(
-            self.take(targets), same, scratch
-        )
+        return lambda targets, same: anchored.distances(self.take(targets), same, scratch)

@@ -53,9 +53,7 @@ class GeneralKernel(Kernel):
         if space.metric == "manhattan" and sparse.issparse(space.points):
             return 10 * space.points.nnz / space.n
         cheap = space.metric in ("manhattan", "chebyshev", "hamming")
-        return 1 + columns * (
-            0.25 if cheap else 8 if space.metric == "minkowski" else 1
-        )
+        return 1 + columns * (0.25 if cheap else 8 if space.metric == "minkowski" else 1)
 
     def pairs(self, left: Array, right: Array) -> NDArray:
         if sparse.issparse(left):

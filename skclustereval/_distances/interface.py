@@ -96,9 +96,7 @@ class Kernel:
         raise NotImplementedError
 
     def take(self, rows: Rows) -> Array:
-        return self.points[
-            self.device.put(rows) if isinstance(rows, np.ndarray) else rows
-        ]
+        return self.points[self.device.put(rows) if isinstance(rows, np.ndarray) else rows]
 
 
 def copies(weights: NDArray) -> NDArray:

@@ -98,8 +98,6 @@ class Tiler:
         slot[-1] = -1
         slots, kernel = slot[numbers], self.kernel
         return met[:-1].nonzero()[0], [
-            Membership(
-                slots[:, cut], self.layout.weights[rows], kernel.device, kernel.dtype
-            )
+            Membership(slots[:, cut], self.layout.weights[rows], kernel.device, kernel.dtype)
             for cut, rows in blocks
         ]

@@ -58,9 +58,7 @@ class _Column:
         return sums
 
 
-def _sum_columns(
-    space: Space, request: Request, groups: Batch, columns: slice
-) -> list[NDArray]:
+def _sum_columns(space: Space, request: Request, groups: Batch, columns: slice) -> list[NDArray]:
     totals = [np.zeros((g.stop - g.start, request.n_targets)) for _, g in groups]
     for values in space.points.T[columns]:
         column = _Column(values)
@@ -81,16 +79,12 @@ def run(space: Space, request: Request) -> None:
     most = max(1, budget() // (16 * (len(spans) + 1) * request.n_targets))
     threads = min(request.threads, max(1, budget() // (256 * n)))
     for groups in cluster_batches(request.counts, most):
-        parts = map_threads(
-            partial(_sum_columns, space, request, groups), spans, threads
-        )
+        parts = map_threads(partial(_sum_columns, space, request, groups), spans, threads)
         totals = next(parts)
         for part in parts:
             for total, more in zip(totals, part, strict=True):
                 total += more
         for (labeling, group), total in zip(groups, totals, strict=True):
-            for cut in pieces(
-                request.n_targets, min(budget() / 128, 2**18) / len(total)
-            ):
+            for cut in pieces(request.n_targets, min(budget() / 128, 2**18) / len(total)):
                 request.sink(labeling, group.start, cut, total[:, cut])
             request.advance(len(total) / sum(request.counts))

@@ -15,9 +15,7 @@ SPARSE_COST = 10
 class Membership:
     """The weighted indicators of the clusters that one block of rows meets."""
 
-    def __init__(
-        self, slots: NDArray, weights: NDArray, device: Device, dtype: Any
-    ) -> None:
+    def __init__(self, slots: NDArray, weights: NDArray, device: Device, dtype: Any) -> None:
         """`slots` (labelings, rows) numbers the clusters in common; noise is -1."""
         n_labelings, n_rows = slots.shape
         low = max(int(slots.min()), 0)
@@ -40,18 +38,14 @@ class Membership:
             member = member[:-1]
             if n_labelings > 1:  # labelings often agree on a block: sum it once
                 distinct: dict[bytes, int] = {}
-                spread = [
-                    distinct.setdefault(row.tobytes(), len(distinct)) for row in member
-                ]
+                spread = [distinct.setdefault(row.tobytes(), len(distinct)) for row in member]
                 if len(distinct) < len(member):
                     member = member[np.unique(spread, return_index=True)[1]]
                     self.spread = device.put(np.array(spread))
             self.matrix = device.cast(device.put(member), dtype)
             self.matrix *= device.cast(device.put(weights), dtype)
         unbroken = len(present) == len(met) - 1
-        self.slots = (
-            slice(low, low + len(present)) if unbroken else device.put(present + low)
-        )
+        self.slots = slice(low, low + len(present)) if unbroken else device.put(present + low)
 
     def add(self, tile: Array, totals: Array) -> None:
         """Add the sums of `tile`'s rows to their clusters' rows in `totals`."""

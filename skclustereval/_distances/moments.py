@@ -57,9 +57,7 @@ class Cloud:
         centroids = device.zeros((count, self.points.shape[1]))
         squares = device.zeros((count, 1))
         for run in pieces(len(codes), RUN):
-            members = Membership(
-                codes[None, run], self.weights[run], device, squares.dtype
-            )
+            members = Membership(codes[None, run], self.weights[run], device, squares.dtype)
             if self.is_sparse:
                 members.matrix = sparse.csr_array(members.matrix)
             members.add(self.coordinates[run], centroids)
@@ -67,9 +65,7 @@ class Cloud:
         divisor = device.put(np.where(totals > 0, totals, 1)[:, None])
         return totals, centroids / divisor, squares / divisor
 
-    def mean_squares(
-        self, rows: Rows, centroids: Array, squares: Array
-    ) -> tuple[Array, Array]:
+    def mean_squares(self, rows: Rows, centroids: Array, squares: Array) -> tuple[Array, Array]:
         """Mean squared distances (clusters, rows), and the size of their terms."""
         at = rows if isinstance(rows, slice) else self.device.put(rows)
         if self.is_sparse:
@@ -92,9 +88,7 @@ class Cloud:
             members, rows = np.split(np.arange(points.shape[0]), [len(members)])
 
         def dense(which: NDArray) -> Array:
-            return (
-                points[which].toarray() if self.is_sparse else points[device.put(which)]
-            )
+            return points[which].toarray() if self.is_sparse else points[device.put(which)]
 
         origin = dense(anchor)[0]
         run = min(RUN, budget() / (256 * (points.shape[1] + 1)))
@@ -112,18 +106,14 @@ class Cloud:
             means[cut] = device.get(device.row_dots(offsets, offsets))
         return means + spread
 
-    def finish(
-        self, sums: NDArray, totals: NDArray, codes: NDArray, rows: Rows
-    ) -> None:
+    def finish(self, sums: NDArray, totals: NDArray, codes: NDArray, rows: Rows) -> None:
         """Turn sums of squared distances into the metric's sums, in place."""
 
 
 def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
     points = space.points
     width = 10 * points.nnz / space.n if sparse.issparse(points) else points.shape[1]
-    return len(counts) * space.n * (20 + width) + n_targets * sum(counts) * (
-        5 + width / 30
-    )
+    return len(counts) * space.n * (20 + width) + n_targets * sum(counts) * (5 + width / 30)
 
 
 def run(space: Space, request: Request) -> None:

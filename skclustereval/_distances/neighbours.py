@@ -25,12 +25,7 @@ class Search(Protocol):
         """Distances to, and numbers of, each row's k nearest `among`, in order."""
 
     def reach(
-        self,
-        rows: NDArray,
-        among: NDArray,
-        groups: NDArray,
-        core: NDArray,
-        best: NDArray,
+        self, rows: NDArray, among: NDArray, groups: NDArray, core: NDArray, best: NDArray
     ) -> tuple[NDArray, NDArray, NDArray]:
         """For each row, its lightest edge to another group: length, end, and a floor.
 
@@ -70,12 +65,7 @@ class _TreeSearch:
         return distances, among[found]
 
     def reach(
-        self,
-        rows: NDArray,
-        among: NDArray,
-        groups: NDArray,
-        core: NDArray,
-        best: NDArray,
+        self, rows: NDArray, among: NDArray, groups: NDArray, core: NDArray, best: NDArray
     ) -> tuple[NDArray, NDArray, NDArray]:
         length, floor = np.full((2, len(rows)), np.inf)
         end, best = np.zeros(len(rows), np.intp), best.copy()
@@ -128,18 +118,14 @@ class _TileSearch:
         self.side = tile_side(space, budget() / (4 * self.threads))
 
     def _scan(
-        self,
-        blocks: list[NDArray],
-        read: Callable[[NDArray, Callable[[NDArray], NDArray]], T],
+        self, blocks: list[NDArray], read: Callable[[NDArray, Callable[[NDArray], NDArray]], T]
     ) -> list[T]:
         """For each block of rows, what `read` makes of a source of its tiles."""
 
         def task(block: NDArray) -> T:
             scratch = np.empty(len(block) * self.side, self.kernel.dtype)
             measure = self.kernel.against(as_rows(block), scratch)
-            return read(
-                block, lambda some: measure(as_rows(some), self_pairs(block, some))
-            )
+            return read(block, lambda some: measure(as_rows(some), self_pairs(block, some)))
 
         return list(map_threads(task, blocks, self.threads))
 
@@ -163,12 +149,7 @@ class _TileSearch:
         return np.vstack(distances), np.vstack(found)
 
     def reach(
-        self,
-        rows: NDArray,
-        among: NDArray,
-        groups: NDArray,
-        core: NDArray,
-        best: NDArray,
+        self, rows: NDArray, among: NDArray, groups: NDArray, core: NDArray, best: NDArray
     ) -> tuple[NDArray, NDArray, NDArray]:
         def read(block: NDArray, tile_of: Callable) -> tuple[NDArray, NDArray]:
             length = np.full(len(block), np.inf)
@@ -184,10 +165,7 @@ class _TileSearch:
                 pick = tile.argmin(axis=1)
                 lightest = tile[np.arange(len(block)), pick]
                 better = lightest < length
-                length[better], end[better] = (
-                    lightest[better],
-                    others[cut][pick[better]],
-                )
+                length[better], end[better] = (lightest[better], others[cut][pick[better]])
             return np.maximum(length, core[block]), end
 
         # A block within one group need not look at that group at all.

@@ -15,7 +15,7 @@ from .interface import Space, multiplicity
 from .neighbours import Search, search_for
 
 # Neighbours listed beyond `min_samples`.
-SPARE_NEIGHBOURS = 10
+SPARE_NEIGHBOURS = 7
 
 
 class Edges(NamedTuple):
@@ -31,9 +31,7 @@ def _joined(parts: list[Edges]) -> Edges:
     return Edges(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def reachability_edges(
-    space: Space, weights: NDArray, threads: int
-) -> tuple[Edges, NDArray]:
+def reachability_edges(space: Space, weights: NDArray, threads: int) -> tuple[Edges, NDArray]:
     """Edges that contain a minimum spanning tree, and each row's core distance.
 
     Rows of weight 0 do not shape the tree: each hangs from its nearest row.
@@ -46,29 +44,38 @@ def reachability_edges(
             "Pass a smaller one in metric_params."
         )
     search = search_for(space, threads)
-    rows, present = np.arange(space.n), (weights > 0).nonzero()[0]
-    k = min(space.min_samples + SPARE_NEIGHBOURS, len(present))
-    distances, found = search.nearest(rows, present, k)
-    enough = counts[found].cumsum(axis=1) + (weights == 0)[:, None] >= space.min_samples
-    core = distances[rows, enough.argmax(axis=1)]
-    lengths = np.maximum(np.maximum(distances, core[found]), core[:, None])
-    listed = Edges(
-        np.repeat(present, k), found[present].ravel(), lengths[present].ravel()
-    )
-    hanging = Edges(rows, found[:, 0], lengths[:, 0]).where(weights == 0)
-    tree = _boruvka(search, listed, present, core, distances[:, -1].copy())
-    return _joined([hanging, *tree]), core
+    present = (weights > 0).nonzero()[0]
+    listed, hanging, core, floor = _list_edges(search, present, counts, space.min_samples)
+    return _joined([hanging, *_boruvka(search, listed, present, core, floor)]), core
+
+
+def _list_edges(
+    search: Search, present: NDArray, counts: NDArray, min_samples: int
+) -> tuple[list[Edges], Edges, NDArray, NDArray]:
+    """Edges to near neighbours from rows with and without weight; core distances; and
+    each row's distance to the last neighbour listed."""
+    rows, absent = np.arange(len(counts), dtype=np.int32), counts == 0
+    k = min(min_samples + SPARE_NEIGHBOURS, len(present))
+    lengths, found = search.nearest(rows, present, k)
+    found = found.astype(np.int32)
+    short = (counts[found].cumsum(axis=1) < min_samples - absent[:, None]).sum(axis=1)
+    core, floor = lengths[rows, short], lengths[:, -1].copy()
+    np.maximum(lengths, core[found], out=lengths)
+    np.maximum(lengths, core[:, None], out=lengths)
+    listed = [Edges(rows, found[:, j], lengths[:, j]).where(~absent) for j in range(k)]
+    return listed, Edges(rows, found[:, 0], lengths[:, 0]).where(absent), core, floor
 
 
 def _boruvka(
-    search: Search, known: Edges, rows: NDArray, core: NDArray, floor: NDArray
+    search: Search, known: list[Edges], rows: NDArray, core: NDArray, floor: NDArray
 ) -> list[Edges]:
     """`floor` bounds from below each row's edges to other components not `known`."""
     groups = np.zeros(len(core), np.intp)
     groups[rows] = np.arange(len(rows))
     count, tree = len(rows), []
     while count > 1:
-        known = known.where(groups[known.start] != groups[known.end])
+        for i, edges in enumerate(known):
+            known[i] = edges.where(groups[edges.start] != groups[edges.end])
         best = _lightest(known, groups, count)
         doubtful = rows[floor[rows] < best[groups[rows]]]
         sure = np.ones(count, bool)
@@ -77,24 +84,18 @@ def _boruvka(
             # Any components may sit a round out; the largest is the dearest.
             largest = np.bincount(groups[doubtful]).argmax()
             doubtful = doubtful[groups[doubtful] != largest]
-            length, end, floor[doubtful] = search.reach(
-                doubtful, rows, groups, core, best
-            )
-            known = _joined(
-                [known, Edges(doubtful, end, length).where(length < np.inf)]
-            )
+            length, end, floor[doubtful] = search.reach(doubtful, rows, groups, core, best)
+            known.append(Edges(doubtful, end, length).where(length < np.inf))
             best = _lightest(known, groups, count)
             sure = np.arange(count) != largest
-        owner = groups[known.start]
-        fitting = (sure[owner] & (known.length == best[owner])).nonzero()[0]
-        one_each = np.full(count, -1)
-        one_each[owner[fitting]] = fitting
-        chosen = known.where(one_each[one_each >= 0])
+        start, end = np.zeros((2, count), np.intp)
+        for edges in known:
+            edges = edges.where(edges.length == best[groups[edges.start]])
+            owners, first = np.unique(groups[edges.start], return_index=True)
+            start[owners], end[owners] = edges.start[first], edges.end[first]
+        chosen = Edges(start, end, best).where(sure)
         tree.append(chosen)
-        links = (
-            np.ones(len(chosen.end), bool),
-            (groups[chosen.start], groups[chosen.end]),
-        )
+        links = (np.ones(len(chosen.end), bool), (groups[chosen.start], groups[chosen.end]))
         count, merged = connected_components(
             sparse.coo_array(links, shape=(count, count)), directed=False
         )
@@ -102,7 +103,8 @@ def _boruvka(
     return tree
 
 
-def _lightest(edges: Edges, groups: NDArray, count: int) -> NDArray:
+def _lightest(known: list[Edges], groups: NDArray, count: int) -> NDArray:
     best = np.full(count, np.inf)
-    np.minimum.at(best, groups[edges.start], edges.length)
+    for edges in known:
+        np.minimum.at(best, groups[edges.start], edges.length)
     return best

@@ -33,9 +33,7 @@ class SparseEuclideanKernel(Kernel):
         return 3 + 0.05 * space.points.nnz / space.n
 
     def against(self, sources: Rows, scratch: Array) -> Measure:
-        anchored = Anchored(
-            HOST, self.dense[sources], self.dtype, self.lengths[sources]
-        )
+        anchored = Anchored(HOST, self.dense[sources], self.dtype, self.lengths[sources])
         rare = (self.rare[sources] * -2).T.tocsr()
 
         def measure(targets: Rows, same: SelfPairs) -> NDArray:

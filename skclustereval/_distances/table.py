@@ -41,9 +41,7 @@ METRICS = {
         sparse_kernel=SparseEuclideanKernel,
         on_devices=True,
     ),
-    "sqeuclidean": Metric(
-        moments.SquaredKernel, (moments,), degree=2, params=(), on_devices=True
-    ),
+    "sqeuclidean": Metric(moments.SquaredKernel, (moments,), degree=2, params=(), on_devices=True),
     "cosine": Metric(cosine.CosineKernel, (cosine,), params=(), on_devices=True),
     "manhattan": Metric(methods=(tiles, manhattan), degree=1, params=()),
     "precomputed": Metric(PrecomputedKernel, params=()),
@@ -69,9 +67,7 @@ def describe(metric: str | Callable) -> Metric:
     return _CALLABLE if callable(metric) else METRICS[metric]
 
 
-def cheapest(
-    space: Space, counts: Sequence[int], n_targets: int
-) -> tuple[Method, float]:
+def cheapest(space: Space, counts: Sequence[int], n_targets: int) -> tuple[Method, float]:
     """The quickest method for a request, and its rough seconds on one core."""
     methods: tuple[Method, ...] = describe(space.metric).methods
     if space.min_samples is not None:
@@ -82,7 +78,7 @@ def cheapest(
 
 def sum_distances(space: Space, request: Request) -> None:
     method, _ = cheapest(space, request.counts, request.n_targets)
-    with one_blas_thread, space.device.active():
+    with one_blas_thread(), space.device.active():
         method.run(space, request)
 
 

@@ -139,9 +139,7 @@ class TiledPass:
                 down, across = as_rows(clusters), as_rows(band.searchsorted(positions))
                 if not isinstance(across, slice):
                     down, across = clusters[:, None], device.put(across)
-                sums[down if isinstance(down, slice) else device.put(down), across] += (
-                    partial
-                )
+                sums[down if isinstance(down, slice) else device.put(down), across] += partial
             self.request.advance(share * job.pairs / pairs)
         return sums
 
@@ -150,9 +148,7 @@ class TiledPass:
         if work < THREAD_NANOSECONDS or self.space.device is not HOST:
             return map(self.tiler.run, jobs)
         holds_gil = self.space.kernel.holds_gil
-        if on_a_cluster(self.request.n_jobs) or (
-            holds_gil and work > PROCESS_NANOSECONDS
-        ):
+        if on_a_cluster(self.request.n_jobs) or (holds_gil and work > PROCESS_NANOSECONDS):
             return map_joblib(Tiler.run, self.tiler, jobs, self.request.n_jobs)
         return map_threads(self.tiler.run, jobs, 1 if holds_gil else self.sizes.threads)
 
@@ -163,7 +159,5 @@ class TiledPass:
             picked, where = device.put(columns[cut]), as_rows(rows[cut])
             for labeling in range(len(self.request.counts)):
                 block = sums[self.offsets[labeling] : self.offsets[labeling + 1]]
-                block = (
-                    block.take(picked, axis=1) if device is HOST else block[:, picked]
-                )
+                block = block.take(picked, axis=1) if device is HOST else block[:, picked]
                 self.request.sink(labeling, 0, where, device.get(block))

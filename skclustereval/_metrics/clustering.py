@@ -34,20 +34,13 @@ class Clustering:
         if self.weighted:
             totals, members = tally(weights), tally(weights > 0)
             sizes = tally(multiplicity(weights))
-        self.totals, self.members, self.sizes = (
-            totals[1:].astype(float),
-            members[1:],
-            sizes[1:],
-        )
+        self.totals, self.members, self.sizes = (totals[1:].astype(float), members[1:], sizes[1:])
         self.noise_share = float(totals[0] / totals.sum())
         self.n_clusters = int(np.count_nonzero(self.members))
 
     def widen(self) -> None:
         """Hold compact integer labels as int64, in which users can do arithmetic."""
-        self.labels, self.clusters = (
-            self.labels.astype(np.int64),
-            self.clusters.astype(np.int64),
-        )
+        self.labels, self.clusters = (self.labels.astype(np.int64), self.clusters.astype(np.int64))
 
     def fault(self) -> str | None:
         """Why the silhouette is not defined for this labeling, if it is not."""
@@ -55,9 +48,7 @@ class Clustering:
         if self.n_clusters < 2:
             clusters = "1 cluster" if self.n_clusters else "0 clusters"
             if not self.noise_share:
-                return (
-                    f"{found}: there is {clusters}, and a silhouette needs at least 2."
-                )
+                return f"{found}: there is {clusters}, and a silhouette needs at least 2."
             return (
                 f"{found} beside noise: there is {clusters}, and a silhouette needs at "
                 f"least 2. Rows labelled {self.noise_label!r} are noise; pass "
@@ -65,7 +56,6 @@ class Clustering:
             )
         if not self.noise_share and self.sizes.max() <= 1:
             return (
-                f"{found}, one cluster a row. A silhouette needs from 2 to "
-                "n_samples - 1 clusters."
+                f"{found}, one cluster a row. A silhouette needs from 2 to n_samples - 1 clusters."
             )
         return None

@@ -34,9 +34,7 @@ def tabulate(
     if len(cells) and known.codes.min() < 0:
         keep = known.codes >= 0
         if not keep.any():
-            raise ValueError(
-                "No row has a known label: all are missing or marked as unlabeled."
-            )
+            raise ValueError("No row has a known label: all are missing or marked as unlabeled.")
         cells = cells[keep]
         weights = [None if each is None else each[keep] for each in weights]
     if len(known.classes) * n_predicted <= 2 * len(cells):

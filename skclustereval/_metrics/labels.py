@@ -11,15 +11,13 @@ from .points import is_missing
 
 def read_labels(labels: Any, name: str) -> NDArray:
     """Labels as a 1-D array, in which 1 and "1" stay different."""
-    given = device_of(labels).get(labels)
+    given: Any = device_of(labels).get(labels)
     if np.ma.is_masked(given):
         given = np.where(given.mask, None, given.data.astype(object))
     try:
         array = np.asarray(given)
     except ValueError:
-        raise ValueError(
-            f"{name} must hold one label a row, not lists of rows."
-        ) from None
+        raise ValueError(f"{name} must hold one label a row, not lists of rows.") from None
     if array.dtype.kind in "US" and not hasattr(given, "dtype"):
         cells = np.array(given, object)
         if not all(issubclass(kind, str) for kind in set(map(type, cells.flat))):
@@ -80,9 +78,7 @@ def _by_hashing(values: NDArray) -> tuple[NDArray, NDArray]:
     try:
         places = dict.fromkeys(items, -1)
     except TypeError as error:
-        raise TypeError(
-            f"Labels must be single values such as numbers or text: {error}"
-        ) from None
+        raise TypeError(f"Labels must be single values such as numbers or text: {error}") from None
     distinct = [value for value in places if not is_missing(value)]
     try:
         distinct.sort()
@@ -111,9 +107,7 @@ def set_aside(distinct: NDArray, codes: NDArray, value: Any) -> tuple[NDArray, N
     if is_missing(value) or value not in (listed := distinct.tolist()):
         return distinct, codes
     place = listed.index(value)
-    return np.delete(distinct, place), np.where(
-        codes == place, -1, codes - (codes > place)
-    )
+    return np.delete(distinct, place), np.where(codes == place, -1, codes - (codes > place))
 
 
 def compact_dtype(low: int, high: int) -> np.dtype:

@@ -65,24 +65,14 @@ def match_labels(
     # A spare class for each cluster, worth the least, lets every cluster be matched.
     spare = np.arange(k)
     gains = sparse.csr_array(
-        (
-            np.r_[overlap + 1, np.ones(k)],
-            (np.r_[pred, spare], np.r_[true, len(classes) + spare]),
-        )
+        (np.r_[overlap + 1, np.ones(k)], (np.r_[pred, spare], np.r_[true, len(classes) + spare]))
     )
-    gains.indices, gains.indptr = (
-        gains.indices.astype(np.int32),
-        gains.indptr.astype(np.int32),
-    )
+    gains.indices, gains.indptr = (gains.indices.astype(np.int32), gains.indptr.astype(np.int32))
     _, partners = min_weight_full_bipartite_matching(gains, maximize=True)
     names |= {i: classes[j] for i, j in enumerate(partners) if j < len(classes)}
     taken = {*classes, *names.values(), unlabeled, noise_label}
     numeric = all(isinstance(name, int | float) for name in classes)
-    fresh = (
-        count(int(max(classes)) + 1)
-        if numeric
-        else map("unmatched {}".format, count(1))
-    )
+    fresh = count(int(max(classes)) + 1) if numeric else map("unmatched {}".format, count(1))
     unused = (name for name in fresh if name not in taken)
     renamed = [names[i] if i in names else next(unused) for i in range(k)]
     if len(names) == k and noise_label not in renamed:

@@ -23,7 +23,7 @@ _ALIASES = {
 }
 # Scored as another metric, after a change of coordinates.
 _REWRITTEN = {"seuclidean": ("V",), "mahalanobis": ("VI",), "correlation": ()}
-_POWERS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
+_POWERS: dict[object, str] = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 
 NAMES = sorted({*METRICS, *_ALIASES, *_REWRITTEN, "wminkowski", "density"})
 
@@ -82,6 +82,4 @@ def is_precomputed(metric: MetricLike, params: Mapping[str, Any] | None) -> bool
 
 
 def is_count(value: Any) -> bool:
-    return (
-        isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
-    )
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1

@@ -39,9 +39,7 @@ def read_numbers(X: Any, *, centre_integers: bool = False) -> Array:
         raise ValueError("Complex data not supported: split X into real columns.")
     if array.dtype.kind in "mM":
         if np.isnat(array).any():
-            raise ValueError(
-                f"X has NaT in {place(X, np.isnat(array))}. Drop or fill it."
-            )
+            raise ValueError(f"X has NaT in {place(X, np.isnat(array))}. Drop or fill it.")
         array = array.astype(np.int64)
     numbers = _as_floats(array, X)
     # Frames and lists mix types, and NumPy has already rounded their integers.
@@ -49,9 +47,7 @@ def read_numbers(X: Any, *, centre_integers: bool = False) -> Array:
     if may_round and numbers.ndim == 2 and numbers.size:
         large = np.maximum(numbers.max(), -numbers.min()) >= EXACT_INTEGERS
         if large:
-            return _keep_integers(
-                X if array.dtype.kind == "f" else array, numbers, centre_integers
-            )
+            return _keep_integers(X if array.dtype.kind == "f" else array, numbers, centre_integers)
     return numbers
 
 
@@ -107,9 +103,7 @@ def _keep_integers(source: Any, rounded: NDArray, centre: bool) -> NDArray:
         table = getattr(source, "iloc", source)
         columns = [np.asarray(table[:, j]) for j in range(rounded.shape[1])]
     else:
-        columns = list(
-            (source if isinstance(source, np.ndarray) else np.array(source, object)).T
-        )
+        columns = list((source if isinstance(source, np.ndarray) else np.array(source, object)).T)
     for j, column in enumerate(columns):
         if column.dtype == object and all(isinstance(v, Integral) for v in column):
             column = np.array([int(value) for value in column], object)
@@ -129,15 +123,8 @@ def _read_sparse(X: Any, centre_integers: bool) -> Array:
         return read_numbers(X.toarray())
     matrix = sparse.csr_array(X, copy=True)
     matrix.sum_duplicates()
-    huge = (
-        matrix.dtype.kind in "iu"
-        and np.abs(matrix.data).max(initial=0) >= EXACT_INTEGERS
-    )
-    if (
-        huge
-        or matrix.dtype.kind == "c"
-        or matrix.nnz > DENSE_ENOUGH * X.shape[0] * X.shape[1]
-    ):
+    huge = matrix.dtype.kind in "iu" and np.abs(matrix.data).max(initial=0) >= EXACT_INTEGERS
+    if huge or matrix.dtype.kind == "c" or matrix.nnz > DENSE_ENOUGH * X.shape[0] * X.shape[1]:
         return read_numbers(matrix.toarray(), centre_integers=centre_integers)
     return matrix.astype(np.float64, copy=False)
 
@@ -161,9 +148,7 @@ def largest_magnitude(points: Array, X: Any) -> float:
         points = device_of(points).get(points)
         value, where = points[~np.isfinite(points)][0], place(X, ~np.isfinite(points))
     kind = "NaN" if np.isnan(value) else "infinity"
-    raise ValueError(
-        f"X contains {kind} in {where}. Drop that row or impute the value."
-    )
+    raise ValueError(f"X contains {kind} in {where}. Drop that row or impute the value.")
 
 
 def place(X: Any, mask: NDArray) -> str:

@@ -12,11 +12,7 @@ from .weights import check_weights
 
 
 def adjusted_rand_score(
-    labels_true: Any,
-    labels_pred: Any,
-    *,
-    sample_weight: Any = None,
-    unlabeled: Any = None,
+    labels_true: Any, labels_pred: Any, *, sample_weight: Any = None, unlabeled: Any = None
 ) -> float:
     """Measure how far two labelings agree, corrected for chance.
 
@@ -51,11 +47,7 @@ def adjusted_rand_score(
     -0.5
     """
     known = read_known(labels_true, unlabeled)
-    weights = (
-        None
-        if sample_weight is None
-        else check_weights(sample_weight, len(known.codes))
-    )
+    weights = None if sample_weight is None else check_weights(sample_weight, len(known.codes))
     return rand_index(known, labels_pred, weights)
 
 

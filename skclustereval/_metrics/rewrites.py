@@ -21,15 +21,11 @@ def _centred(points: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
 def _vector(params: dict, name: str, columns: int) -> NDArray:
     vector = np.asarray(params[name], np.float64)
     if vector.shape != (columns,) or not (vector >= 0).all():
-        raise ValueError(
-            f"{name} must hold {columns} non-negative numbers, one a column."
-        )
+        raise ValueError(f"{name} must hold {columns} non-negative numbers, one a column.")
     return vector
 
 
-def _standardised(
-    points: NDArray, params: dict, weights: NDArray
-) -> tuple[NDArray, str]:
+def _standardised(points: NDArray, params: dict, weights: NDArray) -> tuple[NDArray, str]:
     centred, shares = _centred(points, weights)
     if "V" in params:
         variances = _vector(params, "V", points.shape[1])
@@ -53,13 +49,9 @@ def _whitened(points: NDArray, params: dict, weights: NDArray) -> tuple[NDArray,
             raise ValueError(f"VI must have shape {(d, d)}, not {inverse.shape}.")
         # A unit diagonal keeps columns of any scale accurate.
         scale = np.sqrt(np.where(inverse.diagonal() > 0, inverse.diagonal(), 1))
-        values, vectors = np.linalg.eigh(
-            (inverse + inverse.T) / 2 / np.outer(scale, scale)
-        )
+        values, vectors = np.linalg.eigh((inverse + inverse.T) / 2 / np.outer(scale, scale))
         if values[0] < -1e-10 * abs(values[-1]):
-            raise ValueError(
-                "The metric 'mahalanobis' needs a positive semi-definite VI."
-            )
+            raise ValueError("The metric 'mahalanobis' needs a positive semi-definite VI.")
         return (centred * scale) @ (vectors * np.sqrt(values.clip(0))), "euclidean"
     centred /= np.where((sizes := np.abs(centred).max(axis=0)) > 0, sizes, 1)
     triangle = np.linalg.qr(centred * np.sqrt(shares)[:, None], mode="r")
@@ -72,9 +64,7 @@ def _whitened(points: NDArray, params: dict, weights: NDArray) -> tuple[NDArray,
     return centred @ (axes.T / spreads), "euclidean"
 
 
-def _row_centred(
-    points: NDArray, params: dict, weights: NDArray
-) -> tuple[NDArray, str]:
+def _row_centred(points: NDArray, params: dict, weights: NDArray) -> tuple[NDArray, str]:
     d = points.shape[1]
     column_weights = _vector(params, "w", d) if "w" in params else np.ones(d)
     wide = points.astype(np.promote_types(points.dtype, float))
@@ -89,9 +79,7 @@ def _row_centred(
     return centred, "cosine"
 
 
-def _column_weighted(
-    points: NDArray, params: dict, weights: NDArray
-) -> tuple[NDArray, str]:
+def _column_weighted(points: NDArray, params: dict, weights: NDArray) -> tuple[NDArray, str]:
     roots = np.sqrt(_vector(params, "w", points.shape[1]))
     return _centred(points, weights)[0] * roots, "sqeuclidean"
 
@@ -100,9 +88,5 @@ def rewrite_for(metric: object, params: dict) -> Callable | None:
     """A function from (points, params, weights) to new points and their metric."""
     if metric == "sqeuclidean" and params:
         return _column_weighted
-    table = {
-        "seuclidean": _standardised,
-        "mahalanobis": _whitened,
-        "correlation": _row_centred,
-    }
+    table = {"seuclidean": _standardised, "mahalanobis": _whitened, "correlation": _row_centred}
     return table.get(metric) if isinstance(metric, str) else None

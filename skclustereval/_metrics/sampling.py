@@ -49,9 +49,7 @@ class Draw:
         grouped = codes.argsort(kind="stable")
         starts = len(codes) - members.sum() + members.cumsum() - members
         cluster = np.repeat(np.arange(k), taken)
-        places = grouped[
-            np.arange(len(cluster)) + (starts - taken.cumsum() + taken)[cluster]
-        ]
+        places = grouped[np.arange(len(cluster)) + (starts - taken.cumsum() + taken)[cluster]]
         cutoff = np.full(k, np.inf)
         partly = taken < members
         cutoff[partly] = self.keys[grouped[(starts + taken)[partly]]]

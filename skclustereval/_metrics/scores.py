@@ -58,10 +58,7 @@ class Score:
         variance = self.stderr**2 + other.stderr**2
         if self.sample is not None and other.sample is not None:
             _, mine, theirs = np.intersect1d(
-                self.sample.rows,
-                other.sample.rows,
-                assume_unique=True,
-                return_indices=True,
+                self.sample.rows, other.sample.rows, assume_unique=True, return_indices=True
             )
             variance -= 2 * self._errors[mine] @ other._errors[theirs]
         return float(np.sqrt(max(variance, 0)))
@@ -98,9 +95,7 @@ class Score:
             samples=self.samples(),
             cohesion=a,
             separation=b,
-            neighbors=np.where(
-                neighbor < 0, clustering.labels, clustering.clusters[neighbor]
-            ),
+            neighbors=np.where(neighbor < 0, clustering.labels, clustering.clusters[neighbor]),
             labels=clustering.labels.copy(),
             clusters=clustering.clusters,
             cluster_sizes=clustering.sizes,

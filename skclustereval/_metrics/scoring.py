@@ -38,18 +38,13 @@ class Options:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.average, str) and self.average in ("micro", "macro")):
-            raise ValueError(
-                f"average must be 'micro' or 'macro', not {self.average!r}."
-            )
+            raise ValueError(f"average must be 'micro' or 'macro', not {self.average!r}.")
         automatic = isinstance(self.n_scored, str) and self.n_scored == "auto"
         if not (self.n_scored is None or automatic or is_count(self.n_scored)):
             raise ValueError(
                 f"n_scored must be None, 'auto' or an integer >= 1, not {self.n_scored!r}."
             )
-        if not (
-            self.n_jobs is None
-            or (isinstance(self.n_jobs, int | np.integer) and self.n_jobs)
-        ):
+        if not (self.n_jobs is None or (isinstance(self.n_jobs, int | np.integer) and self.n_jobs)):
             raise ValueError(
                 f"n_jobs must be None or an integer other than 0, not {self.n_jobs!r}."
             )
@@ -90,11 +85,7 @@ class _Scorer:
     """Holds each labeling's latest score, and measures no row twice."""
 
     def __init__(
-        self,
-        space: Space,
-        clusterings: Sequence[Clustering],
-        weights: NDArray,
-        options: Options,
+        self, space: Space, clusterings: Sequence[Clustering], weights: NDArray, options: Options
     ) -> None:
         self.space, self.clusterings = space, clusterings
         self.weights, self.options = weights, options
@@ -109,37 +100,25 @@ class _Scorer:
         chosen, average = [self.clusterings[i] for i in which], self.options.average
 
         def widths_of(targets: NDArray | None) -> list[Widths]:
-            return measure(
-                self.space, chosen, self.weights, targets, self.options.n_jobs, advance
-            )
+            return measure(self.space, chosen, self.weights, targets, self.options.n_jobs, advance)
 
         if size >= self.space.n:
             for i, widths in zip(which, widths_of(None), strict=True):
-                self.scores[i] = Score(
-                    self.clusterings[i], widths, self.weights, average
-                )
+                self.scores[i] = Score(self.clusterings[i], widths, self.weights, average)
             return
         self._draw = self._draw or Draw(self.weights, self.options.random_state)
-        samples = [
-            self._draw.sample(clustering, size, average) for clustering in chosen
-        ]
+        samples = [self._draw.sample(clustering, size, average) for clustering in chosen]
         known = [self._known(i) for i in which]
-        missing = [
-            np.setdiff1d(new.rows, old) for new, old in zip(samples, known, strict=True)
-        ]
+        missing = [np.setdiff1d(new.rows, old) for new, old in zip(samples, known, strict=True)]
         targets = np.unique(np.concatenate([*missing, self._draw.order[:1]]))
-        for i, sample, old, widths in zip(
-            which, samples, known, widths_of(targets), strict=True
-        ):
+        for i, sample, old, widths in zip(which, samples, known, widths_of(targets), strict=True):
             rows = np.concatenate([targets, old])
             if len(old):
                 columns = zip(widths, self.scores[i].widths, strict=True)
                 widths = Widths(*map(np.concatenate, columns))
             order = rows.argsort(kind="stable")
             widths = widths.take(order[rows.searchsorted(sample.rows, sorter=order)])
-            self.scores[i] = Score(
-                self.clusterings[i], widths, self.weights, average, sample
-            )
+            self.scores[i] = Score(self.clusterings[i], widths, self.weights, average, sample)
 
     def _known(self, i: int) -> NDArray:
         sample = self.scores[i].sample if i in self.scores else None
@@ -169,15 +148,10 @@ def _race(scorer: _Scorer, advance: Advance) -> None:
         leader = max((scores[i] for i in active), key=lambda score: score.value)
         # The most by which each labeling could beat the leader.
         lead = {
-            i: scores[i].value - leader.value + z * leader.stderr_of_gap(scores[i])
-            for i in active
+            i: scores[i].value - leader.value + z * leader.stderr_of_gap(scores[i]) for i in active
         }
         # An early estimate must not outrank a winner that was measured better.
-        stale = [
-            i
-            for i in scores
-            if scores[i].value >= leader.value and scorer.sizes[i] < size
-        ]
+        stale = [i for i in scores if scores[i].value >= leader.value and scorer.sizes[i] < size]
         active = [i for i in active if lead[i] >= 0] + stale
         if stale:
             continue

@@ -39,15 +39,11 @@ def _score(
     rows = None
     if sample_size is not None:
         if not is_count(sample_size):
-            raise ValueError(
-                f"sample_size must be an integer >= 1, not {sample_size!r}."
-            )
+            raise ValueError(f"sample_size must be an integer >= 1, not {sample_size!r}.")
         labels = read_labels(labelings["labels"], "labels")
         rows = check_random_state(options.random_state).permutation(len(labels))
         labelings = {"labels": labels[rows[:sample_size]]}
-    space, weights = make_space(
-        X, metric, metric_params, sample_weight, rows, sample_size
-    )
+    space, weights = make_space(X, metric, metric_params, sample_weight, rows, sample_size)
     clusterings = []
     for name, labels in labelings.items():
         clusterings.append(Clustering(labels, weights, noise_label, name))
@@ -134,14 +130,7 @@ def silhouette_analysis(
     """
     options = Options(average, n_scored, random_state, n_jobs)
     (score,), exponent = _score(
-        X,
-        {"labels": labels},
-        metric,
-        metric_params,
-        kwds,
-        sample_weight,
-        noise_label,
-        options,
+        X, {"labels": labels}, metric, metric_params, kwds, sample_weight, noise_label, options
     )
     return score.result(exponent)
 
@@ -188,14 +177,7 @@ random_state, n_jobs, **kwds
     """
     options = Options(average, n_scored, random_state, n_jobs)
     (score,), _ = _score(
-        X,
-        {"labels": labels},
-        metric,
-        metric_params,
-        kwds,
-        sample_weight,
-        noise_label,
-        options,
+        X, {"labels": labels}, metric, metric_params, kwds, sample_weight, noise_label, options
     )
     return score.samples()
 

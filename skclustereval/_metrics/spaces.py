@@ -44,6 +44,7 @@ def make_space(
             f"The metric {'density' if min_samples else metric!r} cannot score a "
             f"{device.library} array. Use one of {supported}, or pass a NumPy array."
         )
+    points: Array
     if metric == "precomputed":
         points, top = _read_distances(X), 0.0
         n = precomputed.count_rows(points)
@@ -74,9 +75,7 @@ def make_space(
     kernel = entry.kernel
     if sparse.issparse(points) and entry.sparse_kernel:
         kernel = entry.sparse_kernel
-    space = Space(
-        points, n, metric, params, kernel, device, exponent * entry.degree, min_samples
-    )
+    space = Space(points, n, metric, params, kernel, device, exponent * entry.degree, min_samples)
     return space, weights
 
 
@@ -118,8 +117,7 @@ def _read_features(X: Any, metric: MetricLike) -> tuple[Array, float]:
     for size, what in zip(points.shape, ("sample", "feature"), strict=False):
         if not size:
             raise ValueError(
-                f"X has 0 {what}(s) (shape={tuple(points.shape)}) while a minimum of "
-                "1 is required."
+                f"X has 0 {what}(s) (shape={tuple(points.shape)}) while a minimum of 1 is required."
             )
     if metric == "nan_euclidean":
         return _read_gappy(points, X), 0.0

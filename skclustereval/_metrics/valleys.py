@@ -32,9 +32,7 @@ def valley_evidence(X: NDArray, codes: NDArray, counts: NDArray) -> NDArray:
     tally = np.zeros(k * k * width)
     for cut in pieces(n, 2**20 / k):
         mine, along = codes[cut].astype(np.intp), X[cut] @ centroids.T
-        along -= (
-            along[np.arange(len(mine)), mine][:, None] + (products - own[:, None])[mine]
-        )
+        along -= along[np.arange(len(mine)), mine][:, None] + (products - own[:, None])[mine]
         bins = (along * scale[mine] + 2).clip(0, width - 1).astype(np.intp)
         bins += (mine[:, None] * k + np.arange(k)) * width
         tally += np.bincount(bins.ravel(), np.repeat(counts[cut], k), len(tally))

@@ -28,11 +28,7 @@ class Widths(NamedTuple):
 
 def count_threads(n_jobs: int | None) -> int:
     """Threads for work in this process, where a cluster's size means nothing."""
-    return (
-        native_threads()
-        if on_a_cluster(n_jobs)
-        else count_jobs(n_jobs) or native_threads()
-    )
+    return native_threads() if on_a_cluster(n_jobs) else count_jobs(n_jobs) or native_threads()
 
 
 def measure(
@@ -75,9 +71,7 @@ class _Nearest:
         own = self.codes[rows].astype(np.intp) - first
         inside = ((own >= 0) & (own < count)).nonzero()[0]
         cells = own[inside], inside
-        self.own[inside + rows.start if isinstance(rows, slice) else rows[inside]] = (
-            sums[cells]
-        )
+        self.own[inside + rows.start if isinstance(rows, slice) else rows[inside]] = sums[cells]
         sums[cells] = np.inf
         if self.clustering.n_clusters < self.clustering.count:
             sums[totals == 0] = np.inf

@@ -59,9 +59,7 @@ class SilhouetteDisplay:
 
     def __init__(self, result: SilhouetteResult, *, name: str | None = None) -> None:
         if not isinstance(result, SilhouetteResult):
-            raise TypeError(
-                f"Expected a SilhouetteResult, but got {type(result).__name__}."
-            )
+            raise TypeError(f"Expected a SilhouetteResult, but got {type(result).__name__}.")
         self.result = result
         self.name = name
 
@@ -88,9 +86,7 @@ class SilhouetteDisplay:
         names = [shortened(label, 24) for label in result.clusters]
         notes = [
             f"n={size:,.0f}, mean {mean:.2f}" if size else "no weight"
-            for size, mean in zip(
-                result.cluster_sizes, result.cluster_scores, strict=True
-            )
+            for size, mean in zip(result.cluster_sizes, result.cluster_scores, strict=True)
         ]
         if noise:
             names.append("noise")
@@ -99,9 +95,7 @@ class SilhouetteDisplay:
         points = 72 * ax.bbox.height / ax.figure.dpi
         font = float(np.clip(0.7 * points / len(names), SMALLEST_FONT, LARGEST_FONT))
         line = min(1.2 * font / points, 0.9 / len(names))
-        shares = np.r_[
-            result.cluster_sizes / result.cluster_sizes.sum(), [0] * bool(noise)
-        ]
+        shares = np.r_[result.cluster_sizes / result.cluster_sizes.sum(), [0] * bool(noise)]
         heights = line + shares * (1 - line * len(names))
         tops, gap = heights.cumsum() - heights, line / 8
         self.bars_ = []
@@ -109,43 +103,29 @@ class SilhouetteDisplay:
             if not len(values):  # none of its rows was drawn into the sample
                 values = np.nan_to_num(result.cluster_scores[c : c + 1])
             values = _thinned(values, max(20, int(MOST_BARS * heights[c])))
-            edges = np.linspace(
-                tops[c] + gap, tops[c] + heights[c] - gap, len(values) + 1
-            )
+            edges = np.linspace(tops[c] + gap, tops[c] + heights[c] - gap, len(values) + 1)
             style = {"color": CYCLE[c % len(CYCLE)], "linewidth": 0} | bar_options
-            self.bars_.append(
-                ax.fill_betweenx(edges.repeat(2)[1:-1], 0, values.repeat(2), **style)
-            )
+            self.bars_.append(ax.fill_betweenx(edges.repeat(2)[1:-1], 0, values.repeat(2), **style))
         ax.axvline(0, color=GREY, linewidth=0.8)
-        self.mean_line_ = ax.axvline(
-            result.score, color=INK, linestyle="--", linewidth=1.2
-        )
+        self.mean_line_ = ax.axvline(result.score, color=INK, linestyle="--", linewidth=1.2)
         lowest = min(-0.1, float(np.nanmin(result.samples)) - 0.05, result.score - 0.05)
-        ax.set(xlim=(lowest, 1), ylim=(1, 0), xlabel="Silhouette")
+        # The notes get a column within the axes: a user's figure may have no margin.
+        column = 0.62 * font * max(map(len, notes)) / (72 * ax.bbox.width / ax.figure.dpi)
+        right = lowest + (1.02 - lowest) / (1 - min(column, 0.45))
+        ax.set_xticks(np.linspace(-1, 1, 5 if lowest < -0.5 or column > 0.3 else 11))
+        ax.set(xlim=(lowest, right), ylim=(1, 0), xlabel="Silhouette")
+        ax.spines[["top", "right"]].set_visible(False)
         step = math.ceil(font * len(names) / points)  # too many to name them all
         middles = (tops + heights / 2)[::step]
         ax.set_yticks(middles, names[::step], fontsize=font, **LITERAL)
         ax.tick_params(axis="y", length=0)
-        beside = ax.get_yaxis_transform()
         for middle, note in zip(middles, notes[::step], strict=True):
-            ax.text(
-                1.015,
-                middle,
-                note,
-                transform=beside,
-                va="center",
-                fontsize=font,
-                color=INK,
-            )
+            ax.text(1.02, middle, note, va="center", fontsize=font, color=INK)
         title = f"mean silhouette {result.score:.3f}"
         if result.stderr:
             title += f" \N{PLUS-MINUS SIGN} {1.96 * result.stderr:.3f}"
         if self.name:
-            title = (
-                shortened(self.name, 52)
-                + (": " if len(self.name) < 12 else "\n")
-                + title
-            )
+            title = shortened(self.name, 52) + (": " if len(self.name) < 12 else "\n") + title
         ax.set_title(title, fontsize=10, **LITERAL)
         return self
 
@@ -173,13 +153,7 @@ class SilhouetteDisplay:
 
     @classmethod
     def from_labels(
-        cls,
-        X: Any,
-        labels: Any,
-        *,
-        name: str | None = None,
-        ax: Any = None,
-        **options: Any,
+        cls, X: Any, labels: Any, *, name: str | None = None, ax: Any = None, **options: Any
     ) -> Self:
         """Score a labeling and draw it.
 
@@ -195,14 +169,10 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display, drawn.
         """
-        return cls.from_result(
-            silhouette_analysis(X, labels, **options), name=name, ax=ax
-        )
+        return cls.from_result(silhouette_analysis(X, labels, **options), name=name, ax=ax)
 
     @classmethod
-    def from_estimator(
-        cls, selector: Any, *, name: str | None = None, ax: Any = None
-    ) -> Self:
+    def from_estimator(cls, selector: Any, *, name: str | None = None, ax: Any = None) -> Self:
         """Draw a fitted selector's winner.
 
         Parameters
@@ -263,18 +233,14 @@ class SilhouetteDisplay:
             for spare in axes[len(chosen) :]:
                 spare.remove()
         elif len(axes := np.ravel(ax)) != len(chosen):
-            raise ValueError(
-                f"There are {len(chosen)} panels to draw, but {len(axes)} axes."
-            )
+            raise ValueError(f"There are {len(chosen)} panels to draw, but {len(axes)} axes.")
         displays = [
-            cls(
-                result, name=names[i] + " (best)" * (i == case.selector.best_index_)
-            ).plot(panel)
+            cls(result, name=names[i] + " (best)" * (i == case.selector.best_index_)).plot(panel)
             for i, result, panel in zip(chosen, results, axes, strict=False)
         ]
-        lowest = min(display.ax_.get_xlim()[0] for display in displays)
+        limits = [display.ax_.get_xlim() for display in displays]
         for display in displays:
-            display.ax_.set_xlim(lowest, 1)
+            display.ax_.set_xlim(np.min(limits), np.max(limits))
         return displays
 
 
@@ -285,9 +251,7 @@ def _choose(results: dict, names: list[str], k_values: Any, indices: Any) -> lis
     if k_values is not None:
         ks = results.get("k", results["n_clusters"])[best_first].tolist()
         if absent := [k for k in list(k_values) if k not in ks]:
-            raise ValueError(
-                f"k={absent[0]} was not tried. Choose from {sorted(set(ks))}."
-            )
+            raise ValueError(f"k={absent[0]} was not tried. Choose from {sorted(set(ks))}.")
         indices = [best_first[ks.index(k)] for k in k_values]
     elif indices is None:
         indices = sorted(i for i in best_first[:4] if not results["error"][i])
@@ -295,9 +259,7 @@ def _choose(results: dict, names: list[str], k_values: Any, indices: Any) -> lis
         raise ValueError("There is no candidate to draw: the list is empty.")
     for i in chosen:
         if results["error"][i]:
-            raise ValueError(
-                f"{names[i]} failed, so it has no silhouette: {results['error'][i]}"
-            )
+            raise ValueError(f"{names[i]} failed, so it has no silhouette: {results['error'][i]}")
     return chosen
 
 
@@ -306,13 +268,9 @@ def _by_cluster(result: SilhouetteResult) -> tuple[int, list[NDArray]]:
     distinct, codes = factorize(result.labels)
     ends = np.bincount(codes).cumsum()
     order = codes.astype(np.min_scalar_type(len(distinct))).argsort(kind="stable")
-    groups = dict(
-        zip(distinct.tolist(), np.split(result.samples[order], ends[:-1]), strict=True)
-    )
+    groups = dict(zip(distinct.tolist(), np.split(result.samples[order], ends[:-1]), strict=True))
     clusters = [groups.pop(label) for label in result.clusters.tolist()]
-    return sum(map(len, groups.values())), [
-        values[~np.isnan(values)] for values in clusters
-    ]
+    return sum(map(len, groups.values())), [values[~np.isnan(values)] for values in clusters]
 
 
 def _thinned(values: NDArray, most: int) -> NDArray:

@@ -17,9 +17,7 @@ CYCLE = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
 INK, GREY = "#222222", "#777777"
 
 
-def subplots(
-    rows: int, columns: int, size: tuple[float, float], **options: Any
-) -> tuple[Any, Any]:
+def subplots(rows: int, columns: int, size: tuple[float, float], **options: Any) -> tuple[Any, Any]:
     """A new figure, and its axes as a flat array."""
     pyplot = optional("matplotlib.pyplot", "plot")
     figure, axes = pyplot.subplots(

@@ -69,9 +69,7 @@ class SweepDisplay:
         if diagnosis is not None and not np.array_equal(
             diagnosis.indices["silhouette"], results["score"], equal_nan=True
         ):
-            raise ValueError(
-                "The diagnosis is of another sweep. Run diagnose on this selector."
-            )
+            raise ValueError("The diagnosis is of another sweep. Run diagnose on this selector.")
         self.results = results
         self.best_index = best_index
         self.names = names
@@ -122,9 +120,7 @@ class SweepDisplay:
         """
         indices = self.diagnosis.indices if self.diagnosis else {}
         opinions = [
-            name
-            for name in list(INDEX_TITLES)[1:]
-            if np.isfinite(indices.get(name, np.nan)).any()
+            name for name in list(INDEX_TITLES)[1:] if np.isfinite(indices.get(name, np.nan)).any()
         ]
         x, xlabel = self._positions()
         if ax is None:
@@ -136,9 +132,7 @@ class SweepDisplay:
         self._draw_scores(x, order, joined)
         self._label(ax, x, xlabel)
         if self.diagnosis and opinions:
-            cells = ax.get_subplotspec().subgridspec(
-                2, len(opinions), height_ratios=(2, 1)
-            )
+            cells = ax.get_subplotspec().subgridspec(2, len(opinions), height_ratios=(2, 1))
             ax.set_subplotspec(cells[0, :])
             for column, name in enumerate(opinions):
                 panel = self.index_axes_[name] = ax.figure.add_subplot(cells[1, column])
@@ -167,8 +161,7 @@ class SweepDisplay:
         if len(varied) == 1:
             values = [params.get(*varied) for params in grid]
             if all(
-                isinstance(v, Real) and not isinstance(v, bool) and math.isfinite(v)
-                for v in values
+                isinstance(v, Real) and not isinstance(v, bool) and math.isfinite(v) for v in values
             ):
                 return np.array(values), varied.pop()
         return np.arange(len(grid)), None
@@ -177,20 +170,11 @@ class SweepDisplay:
         ax, results, best = self.ax_, self.results, self.best_index
         scores, errors = results["score"], 1.96 * results["score_stderr"]
         (self.line_,) = ax.plot(
-            x[order],
-            scores[order],
-            f"o{joined}",
-            color=BLUE,
-            markersize=4,
-            label="silhouette",
+            x[order], scores[order], f"o{joined}", color=BLUE, markersize=4, label="silhouette"
         )
-        self.errorbars_ = self.ari_line_ = self.tie_markers_ = self.failure_markers_ = (
-            None
-        )
+        self.errorbars_ = self.ari_line_ = self.tie_markers_ = self.failure_markers_ = None
         if (errors > 0).any():
-            self.errorbars_ = ax.errorbar(
-                x, scores, errors, fmt="none", ecolor=BLUE, capsize=2
-            )
+            self.errorbars_ = ax.errorbar(x, scores, errors, fmt="none", ecolor=BLUE, capsize=2)
         if "ari" in results:
             (self.ari_line_,) = ax.plot(
                 x[order],

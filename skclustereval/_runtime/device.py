@@ -96,9 +96,7 @@ class _Torch(_Foreign):
         return array.detach().to(dtype)
 
     def budget(self) -> int:
-        return (
-            self.xp.cuda.mem_get_info(self.place)[0] // 2 if self.is_gpu else budget()
-        )
+        return self.xp.cuda.mem_get_info(self.place)[0] // 2 if self.is_gpu else budget()
 
     def active(self) -> AbstractContextManager:
         return self.xp.autocast(self.place.type, enabled=False)

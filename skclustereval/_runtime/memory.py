@@ -15,6 +15,5 @@ def pieces(length: int, most: float, start: int = 0) -> list[slice]:
     """Cut `length` items from `start` into near-equal slices of at most `most`."""
     count = -(-length // max(int(most), 1))
     return [
-        slice(start + length * i // count, start + length * (i + 1) // count)
-        for i in range(count)
+        slice(start + length * i // count, start + length * (i + 1) // count) for i in range(count)
     ]

@@ -2,8 +2,9 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cache, partial
 
 from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
@@ -43,28 +44,52 @@ class _BlasLimit:
     """Holds BLAS to one thread for as long as any of our threads needs that.
 
     The limit is process-wide: with independent contexts, the last to leave would
-    "restore" the limit that another had set.
+    "restore" the limit that another had set. And threadpoolctl lets only the thread
+    that set it restore it. So the main thread keeps a limit for itself and whatever
+    it starts, while other threads leave the keeping to a helper.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
+        self._mains = False
         self._restore = ExitStack()
 
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._holders:
-                self._restore.enter_context(_pools("blas").limit(limits=1))
-            self._holders += 1
+    def _set(self) -> None:
+        self._mains, limit = in_main_thread(), partial(_pools("blas").limit, limits=1)
+        if self._mains:
+            self._restore.enter_context(limit())
+        else:
+            helper = self._restore.enter_context(ThreadPoolExecutor(1))
+            restore = helper.submit(limit).result().restore_original_limits
+            self._restore.callback(helper.submit, restore)
 
-    def __exit__(self, *error: object) -> None:
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
         with self._lock:
-            self._holders -= 1
             if not self._holders:
-                self._restore.close()
+                self._set()
+            counted = in_main_thread() or not self._mains
+            self._holders += counted
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= counted
+                if not self._holders:
+                    self._restore.close()
 
 
 one_blas_thread = _BlasLimit()
+
+
+def blas_share() -> AbstractContextManager:
+    """Hold BLAS to one thread, if that is all that this caller may use.
+
+    scikit-learn's k-means sets and restores the limit by itself. In sibling threads
+    that restores the wrong value, unless it happens within our limit.
+    """
+    return one_blas_thread() if native_threads() == 1 else nullcontext()
 
 
 @contextmanager

@@ -21,25 +21,15 @@ from .threads import count_jobs
 T = TypeVar("T")
 R = TypeVar("R")
 
-_ONE_MACHINE = (
-    LokyBackend,
-    MultiprocessingBackend,
-    SequentialBackend,
-    ThreadingBackend,
-)
+_ONE_MACHINE = (LokyBackend, MultiprocessingBackend, SequentialBackend, ThreadingBackend)
 
 
 def on_a_cluster(n_jobs: int | None) -> bool:
     """Whether to use a joblib backend that reaches beyond this machine, like Dask's."""
-    return (
-        not isinstance(get_active_backend()[0], _ONE_MACHINE)
-        and (count_jobs(n_jobs) or 1) > 1
-    )
+    return not isinstance(get_active_backend()[0], _ONE_MACHINE) and (count_jobs(n_jobs) or 1) > 1
 
 
-def map_threads(
-    function: Callable[[T], R], tasks: Sequence[T], threads: int
-) -> Iterator[R]:
+def map_threads(function: Callable[[T], R], tasks: Sequence[T], threads: int) -> Iterator[R]:
     """Yield results in order, holding at most two a thread.
 
     joblib's own threads run ahead of the reader without bound, and are polled every

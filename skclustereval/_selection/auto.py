@@ -10,6 +10,7 @@ from scipy import sparse
 from .._clusterers.filled import nearest_among
 from .._clusterers.parameters import K_NAMES
 from .._distances.interface import Space
+from .._metrics.scores import Score
 from .._metrics.scoring import Options
 from .._metrics.spaces import make_space
 from .._runtime.memory import budget
@@ -21,7 +22,7 @@ from .data import as_table, check_varied, count_distinct, random_rows
 from .fits import fit_all, pass_on
 from .k_selector import check_k_values
 from .recipe import Recipe
-from .shape_rule import Verdict, density_space, judge
+from .shape_rule import Judge, Verdict, density_space
 from .sweep import Outcome, ranks, score_outcomes, screen
 
 # HDBSCAN's time is quadratic, so larger data is clustered through a sample.
@@ -37,6 +38,7 @@ _REASONS = {
     "valleys": "the best by silhouette, and most of its clusters have a valley in the "
     "density toward every other",
     "faint gaps": "the best by density silhouette, though its gaps are faint",
+    "blobs": "the best by silhouette, and the data looks like round blobs, some of which overlap",
     "mixture": "the best mixture by ICL, as no gap or valley sets any clusters apart. "
     "They overlap, or there are none",
     "nothing": "the best by silhouette, though no gap or valley sets any clusters "
@@ -47,9 +49,7 @@ _REASONS = {
 class _Trials:
     """The candidates tried so far, on one sample of rows."""
 
-    def __init__(
-        self, X: NDArray, weights: NDArray, seed: int | None, n_jobs: int | None
-    ) -> None:
+    def __init__(self, X: NDArray, weights: NDArray, seed: int | None, n_jobs: int | None) -> None:
         self.X, self.seed, self.n_jobs = X, seed, n_jobs
         self.space, self.weights = make_space(X, "euclidean", None, weights)
         self.grid: list[dict] = []
@@ -95,7 +95,8 @@ class AutoClusterer(BaseSelector):
     Tries KMeans for each k, and HDBSCAN with a few settings. It keeps the finest
     partition in which every cluster is set apart by a gap or a valley in the density.
     If there is none, it takes HDBSCAN's best by density silhouette or, failing that,
-    the Gaussian mixture with the best ICL. The manual gives the whole rule.
+    the Gaussian mixture with the best ICL. Round blobs that overlap are left to
+    KMeans. The manual gives the whole rule.
 
     Distances are Euclidean, so scale the columns first if their units differ. Every
     row gets a cluster. Over 5,000 rows, the models are fitted on a sample of that
@@ -176,13 +177,14 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
         check_varied(distinct := count_distinct(X, hashes), space.n)
         if sample_weight is not None:
             warn(
-                "HDBSCAN and GaussianMixture take no sample_weight, so the weights reach only KMeans and the scores."
+                "HDBSCAN and GaussianMixture take no sample_weight, so the weights "
+                "reach only KMeans and the scores."
             )
         points = np.asarray(space.points, np.float64)
         rows = random_rows(weights, MOST_ROWS, np.random.default_rng(seed))
         ks = check_k_values(self.k_values, max(2, min(len(rows) - 1, distinct)))
         trials = _Trials(points[rows], weights[rows], seed, n_jobs)
-        best, ground, verdict = self._choose(trials, ks)
+        (best, ground), density = self._choose(trials, ks)
 
         self.algorithm_ = trials.grid[best]["algorithm"]
         self.metric_, self.metric_params_ = "euclidean", dict[str, Any]()
@@ -192,7 +194,7 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
         if self.algorithm_ == "HDBSCAN":
             self.metric_, space = "density", density_space(space)
             for i, outcome in enumerate(outcomes):
-                outcome.score = verdict.density.get(i) if len(rows) == space.n else None
+                outcome.score = density.get(i) if len(rows) == space.n else None
         self._score_rest(outcomes, space, weights, seed)
 
         self._record(trials.grid, outcomes, weights, known, hashes, {})
@@ -206,46 +208,31 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
             **self.results_,
         }
         self._crown(best, outcomes, outcomes[best].fit.model, space.exponent)
-        self.reason_ = (
-            f"{self.algorithm_} with {self.n_clusters_} clusters is {_REASONS[ground]}."
-        )
+        self.reason_ = f"{self.algorithm_} with {self.n_clusters_} clusters is {_REASONS[ground]}."
         pass_on(list(dict.fromkeys(trials.notices)))
         self._warn_doubts()
         return self
 
-    def _choose(self, trials: _Trials, ks: list[int]) -> tuple[int, str, Verdict]:
+    def _choose(self, trials: _Trials, ks: list[int]) -> tuple[Verdict, dict[int, Score]]:
+        """The verdict, and the density scores that it rests on."""
         trials.add(portfolio.kmeans_grid(ks), self.verbose)
         report_failures(trials.outcomes, lambda i: f"KMeans, k={ks[i]}")
-        score_outcomes(
-            trials.outcomes, trials.space, trials.weights, Options(n_jobs=self.n_jobs)
-        )
-        favourite = int(
-            ranks(np.array([outcome.value for outcome in trials.outcomes])).argmin()
-        )
+        score_outcomes(trials.outcomes, trials.space, trials.weights, Options(n_jobs=self.n_jobs))
+        favourite = int(ranks(np.array([outcome.value for outcome in trials.outcomes])).argmin())
         by_density = trials.add(portfolio.hdbscan_grid(len(trials.X)), self.verbose)
-        verdict = judge(
-            trials.space,
-            trials.weights,
-            trials.outcomes,
-            favourite,
-            by_density,
-            self.n_jobs,
+        judge = Judge(
+            trials.space, trials.weights, trials.outcomes, favourite, by_density, self.n_jobs
         )
-        if verdict.index is not None:
-            return verdict.index, verdict.ground, verdict
-        mixture = trials.best_mixture(ks, ks[favourite] + 1)
-        return (
-            (favourite, "nothing", verdict)
-            if mixture is None
-            else (mixture, "mixture", verdict)
-        )
+        verdict = judge.verdict()
+        if verdict.ground == "nothing":
+            mixture = trials.best_mixture(ks, ks[favourite] + 1)
+            verdict = verdict if mixture is None else Verdict(mixture, "mixture")
+        return verdict, judge.density
 
     def _score_rest(
         self, outcomes: list[Outcome], space: Space, weights: NDArray, seed: int | None
     ) -> None:
-        options = Options(
-            n_scored=self._n_scored(space.n), random_state=seed, n_jobs=self.n_jobs
-        )
+        options = Options(n_scored=self._n_scored(space.n), random_state=seed, n_jobs=self.n_jobs)
         unscored = [outcome for outcome in outcomes if outcome.score is None]
         with progress_bar("Scoring", self.verbose) as advance:
             score_outcomes(unscored, space, weights, options, advance)
@@ -288,11 +275,7 @@ def _extended(
     for outcome in outcomes:
         fit = outcome.fit
         if fit.labels is not None:
-            labels = (
-                fit.model.predict(X)
-                if hasattr(fit.model, "predict")
-                else fit.labels[nearest]
-            )
+            labels = fit.model.predict(X) if hasattr(fit.model, "predict") else fit.labels[nearest]
             fit = fit._replace(labels=labels.astype(fit.labels.dtype))
         extended.append(screen(fit, weights, -1, 1))
     return extended

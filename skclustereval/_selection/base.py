@@ -1,7 +1,6 @@
 """What every selector has: the fitted attributes, and the winner's methods."""
 
 from collections.abc import Callable, Mapping, Sequence
-from copy import deepcopy
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -84,9 +83,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         self._fingerprint, self._fit_params = fingerprint(hashes), dict(fit_params)
         self._weights = weights if (weights != 1).any() else None
 
-    def _crown(
-        self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int
-    ) -> None:
+    def _crown(self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int) -> None:
         """Store what describes the winner."""
         score = outcomes[index].score
         assert score is not None
@@ -96,10 +93,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         self.best_params_ = self.results_["params"][index]
         self.silhouette_ = score.result(exponent)
         self.best_score_, self.sample_scores_ = score.value, self.silhouette_.samples
-        self.labels_, self.n_clusters_ = (
-            self.silhouette_.labels,
-            score.clustering.n_clusters,
-        )
+        self.labels_, self.n_clusters_ = (self.silhouette_.labels, score.clustering.n_clusters)
 
     def _k_name(self) -> str | None:
         """The parameter that sets the number of clusters, if there is one."""
@@ -112,7 +106,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         raise NotImplementedError
 
     def _range_edge(self) -> str | None:
-        return range_edge(self.results_["params"], self.best_index_, self._k_name())
+        return range_edge(list(self.results_["params"]), self.best_index_, self._k_name())
 
     def _warn_doubts(self) -> None:
         for doubt in (self._range_edge(), outlier_split(self.silhouette_)):
@@ -123,12 +117,11 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         return hasattr(self, "labels_")
 
     def _checked(self, X: Any) -> Any:
-        """A copy of X for the winner, which is free to overwrite it."""
         check_is_fitted(self)
         X = as_table(X)
         if len(getattr(X, "shape", ())) > 1:  # else the winner has the clearer error
             validate_data(self, X, reset=False, skip_check_array=True)
-        return deepcopy(X)
+        return X
 
     def _scored_view(self, X: Any) -> Any:
         """X in the space that the candidates were scored in."""
@@ -156,9 +149,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         """
         return self.fit(X, y, **params).labels_.copy()
 
-    def score(
-        self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any
-    ) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> float:
         """Return the silhouette scorer's value on X, with this selector's options.
 
         Parameters
@@ -182,9 +173,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         return scorer(self, X, sample_weight=sample_weight)
 
 
-def report_failures(
-    outcomes: Sequence[Outcome], describe: Callable[[int], str]
-) -> None:
+def report_failures(outcomes: Sequence[Outcome], describe: Callable[[int], str]) -> None:
     """Warn once about the candidates that failed, or raise if all did."""
     failed: dict[str, list[str]] = {}
     for i, outcome in enumerate(outcomes):

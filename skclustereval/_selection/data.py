@@ -17,9 +17,7 @@ def as_table(X: Any) -> Any:
     """Lists of numbers, and bare array-likes, as arrays; anything else as it is."""
     if sparse.issparse(X):
         return _canonical(X)
-    if isinstance(X, np.matrix) or (
-        hasattr(X, "__array__") and not hasattr(X, "shape")
-    ):
+    if isinstance(X, np.matrix) or (hasattr(X, "__array__") and not hasattr(X, "shape")):
         return np.asarray(X)
     if hasattr(X, "shape") and len(X.shape):
         return X
@@ -53,22 +51,16 @@ def take_rows(X: Any, rows: NDArray) -> Any:
     return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
-def subset(
-    X: Any, params: Mapping[str, Any], rows: NDArray, pairwise: bool
-) -> tuple[Any, dict]:
+def subset(X: Any, params: Mapping[str, Any], rows: NDArray, pairwise: bool) -> tuple[Any, dict]:
     """Some rows of X, and of each fit parameter that has a value for every row."""
     n = count_rows(X)
     params = {
-        name: take_rows(value, rows)
-        if np.ndim(value) and count_rows(value) == n
-        else value
+        name: take_rows(value, rows) if np.ndim(value) and count_rows(value) == n else value
         for name, value in params.items()
     }
     if pairwise:
         return (
-            X[rows][:, rows]
-            if sparse.issparse(X)
-            else np.asarray(X)[np.ix_(rows, rows)]
+            X[rows][:, rows] if sparse.issparse(X) else np.asarray(X)[np.ix_(rows, rows)]
         ), params
     return take_rows(X, rows), params
 
@@ -130,9 +122,7 @@ def count_distinct(X: Any, hashes: NDArray, enough: int = 64) -> int:
 
 def check_varied(distinct: int, n: int) -> None:
     if distinct == 1:
-        raise ValueError(
-            f"All {n} rows of X are equal: 1 distinct row makes only 1 cluster."
-        )
+        raise ValueError(f"All {n} rows of X are equal: 1 distinct row makes only 1 cluster.")
 
 
 def random_rows(weights: NDArray, most: int, rng: np.random.Generator) -> NDArray:

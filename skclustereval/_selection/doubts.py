@@ -19,9 +19,7 @@ FEW_ROWS, FEW_SHARE, MOST_SHARE = 10, 0.01, 0.05
 NEAR, SAME_PARTITION = 0.015, 0.9
 
 
-def range_edge(
-    grid: Sequence[Mapping[str, Any]], best: int, k_name: str | None
-) -> str | None:
+def range_edge(grid: Sequence[Mapping[str, Any]], best: int, k_name: str | None) -> str | None:
     """Say so if the winner is the largest of several k."""
     if k_name is None:
         return None

@@ -21,6 +21,7 @@ from .._metrics.labels import check_length, compact_dtype, read_labels
 from .._runtime.notices import warn
 from .._runtime.progress import Advance, silent
 from .._runtime.threads import (
+    blas_share,
     count_jobs,
     in_main_thread,
     native_threads,
@@ -73,18 +74,13 @@ def _recorded(notices: list[Notice]) -> Iterator[None]:
     notices.extend((notice.category, str(notice.message)) for notice in caught)
 
 
-def _attempt(
-    fit: Callable[[], tuple[Any, Any]], n: int, shared_seconds: float = 0
-) -> Fit:
+def _attempt(fit: Callable[[], tuple[Any, Any]], n: int, shared_seconds: float = 0) -> Fit:
     start = time.perf_counter() - shared_seconds
     try:
         model, labels = fit()
         labels = _as_integers(labels, n)
     except Exception as error:
-        return Fit(
-            error=f"{type(error).__name__}: {error}",
-            seconds=time.perf_counter() - start,
-        )
+        return Fit(error=f"{type(error).__name__}: {error}", seconds=time.perf_counter() - start)
     return Fit(model, labels, None, time.perf_counter() - start)
 
 
@@ -115,9 +111,7 @@ def _fit_group(X: Any, group: Sequence[Candidate]) -> list[Fit]:
     return [_attempt(partial(cut, k), n, share) for k in ks]
 
 
-def _task(
-    shared: _Shared, group: Sequence[Candidate]
-) -> tuple[list[Fit], list[Notice]]:
+def _task(shared: _Shared, group: Sequence[Candidate]) -> tuple[list[Fit], list[Notice]]:
     notices: list[Notice] = []
     at_home = shared.caller == _process()
     context = openmp_threads(shared.openmp) if at_home else _recorded(notices)
@@ -146,35 +140,22 @@ def _groups(candidates: Sequence[Candidate]) -> list[list[int]]:
 
 
 def fit_all(
-    candidates: Sequence[Candidate],
-    X: Any,
-    n_jobs: int | None,
-    advance: Advance = silent,
+    candidates: Sequence[Candidate], X: Any, n_jobs: int | None, advance: Advance = silent
 ) -> tuple[list[Fit], list[Notice]]:
     """Fit each candidate on X. A fit that raises becomes a Fit with an error."""
     groups = _groups(candidates)
     tasks = [[candidates[i] for i in group] for group in groups]
     jobs = min(count_jobs(n_jobs) or 1, len(groups))
     threaded = all(runs_in_threads(candidate.estimator) for candidate in candidates)
-    openmp = (
-        1
-        if threaded and count_rows(X) < _FEW_ROWS
-        else max(1, native_threads() // jobs)
-    )
+    openmp = 1 if threaded and count_rows(X) < _FEW_ROWS else max(1, native_threads() // jobs)
     shared = _Shared(X, openmp)
     if jobs > 1 or on_a_cluster(n_jobs):
-        outcomes = map_joblib(
-            _task, shared, tasks, n_jobs, "threads" if threaded else None
-        )
+        outcomes = map_joblib(_task, shared, tasks, n_jobs, "threads" if threaded else None)
     else:
         outcomes = (_task(shared, task) for task in tasks)
     fits, notices = [Fit()] * len(candidates), list[Notice]()
     # Idle BLAS threads spin on the cores that OpenMP or the other jobs want.
-    limit = (
-        one_blas_thread
-        if threaded or jobs > 1 or native_threads() == 1
-        else nullcontext()
-    )
+    limit = one_blas_thread() if threaded or jobs > 1 else blas_share()
     # Only one thread may swap the process's warning handler.
     with limit, _recorded(notices) if in_main_thread() else nullcontext():
         for group, (results, remote) in zip(groups, outcomes, strict=True):

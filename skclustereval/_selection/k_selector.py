@@ -38,9 +38,7 @@ def check_k_values(k_values: Any, most_clusters: int) -> list[int]:
         ):
             raise ValueError(f"k_values must hold positive integers, but has {k!r}.")
     if not values:
-        raise ValueError(
-            "k_values is empty. Pass at least one k, such as range(2, 11)."
-        )
+        raise ValueError("k_values is empty. Pass at least one k, such as range(2, 11).")
     return sorted(set(map(int, values)))
 
 
@@ -173,15 +171,9 @@ class SilhouetteKSelector(WrappingSelector):
         name = k_parameter(estimator)
         if self.param_name is not None:
             names = (self.param_name, f"{prefix}{self.param_name}")
-            name = next(
-                (each for each in names if each in estimator.get_params()), None
-            )
+            name = next((each for each in names if each in estimator.get_params()), None)
         if name is None:
-            wanted = (
-                repr(self.param_name)
-                if self.param_name
-                else "n_clusters or n_components"
-            )
+            wanted = repr(self.param_name) if self.param_name else "n_clusters or n_components"
             raise ValueError(
                 f"{type(final).__name__} has no parameter {wanted}. Set param_name to "
                 f"one of {sorted(final.get_params(deep=False))}, or use SilhouetteSearch "
@@ -198,9 +190,7 @@ class SilhouetteKSelector(WrappingSelector):
         cut_short = self.k_values is None and self.best_k_ == self._most_clusters
         return None if cut_short else super()._range_edge()
 
-    def _crown(
-        self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int
-    ) -> None:
+    def _crown(self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int) -> None:
         params = self.results_["params"]
         ks = np.array([k for own in params for k in own.values()])
         self.results_ = {"params": params, "k": ks, **self.results_}

@@ -9,13 +9,12 @@ from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from .._clusterers.filled import FilledHDBSCAN
+from .._metrics.roundness import ROWS_PER_PARAMETER, mixture_size
 from .fits import Candidate
 
 # HDBSCAN's min_samples, and its min_cluster_size as a share of the rows.
 DENSITY_SETTINGS = ((3, 0.1), (5, 0.1), (5, 0.025), (10, 0.1), (10, 0.025), (10, 0.01))
 SMALLEST_CLUSTER = 5
-# A mixture is tried only with this many rows for each number that it fits.
-ROWS_PER_PARAMETER = 3
 
 
 def kmeans_grid(ks: Sequence[int]) -> list[dict]:
@@ -23,10 +22,7 @@ def kmeans_grid(ks: Sequence[int]) -> list[dict]:
 
 
 def hdbscan_grid(n: int) -> list[dict]:
-    settings = [
-        (near, max(SMALLEST_CLUSTER, int(share * n)))
-        for near, share in DENSITY_SETTINGS
-    ]
+    settings = [(near, max(SMALLEST_CLUSTER, int(share * n))) for near, share in DENSITY_SETTINGS]
     return [
         {"algorithm": "HDBSCAN", "min_samples": near, "min_cluster_size": size}
         for near, size in dict.fromkeys(settings)
@@ -41,7 +37,7 @@ def mixture_grid(ks: Sequence[int], X: NDArray) -> list[dict]:
     return [
         {"algorithm": "GaussianMixture", "n_components": k, "reg_covar": ridge}
         for k in ks
-        if ROWS_PER_PARAMETER * k * (d + 1) * (d + 2) / 2 <= n
+        if ROWS_PER_PARAMETER * mixture_size(k, d) <= n
     ]
 
 
@@ -58,14 +54,8 @@ def build(params: Mapping[str, Any], seed: int | None) -> Any:
 def candidates(
     grid: Sequence[Mapping[str, Any]], seed: int | None, weights: NDArray | None
 ) -> list[Candidate]:
-    weighted = (
-        {} if weights is None or np.all(weights == 1) else {"sample_weight": weights}
-    )
+    weighted = {} if weights is None or np.all(weights == 1) else {"sample_weight": weights}
     return [
-        Candidate(
-            params,
-            build(params, seed),
-            weighted if params["algorithm"] == "KMeans" else {},
-        )
+        Candidate(params, build(params, seed), weighted if params["algorithm"] == "KMeans" else {})
         for params in grid
     ]

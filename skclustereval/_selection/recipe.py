@@ -29,13 +29,9 @@ class Recipe:
     grid: Sequence[Mapping[str, Any]]
 
     @classmethod
-    def of(
-        cls, estimator: Any, grid: Sequence[Mapping[str, Any]], seed: int | None
-    ) -> "Recipe":
+    def of(cls, estimator: Any, grid: Sequence[Mapping[str, Any]], seed: int | None) -> "Recipe":
         varying = varying_names(grid)
-        halves = [
-            split(configured(estimator, params, seed), varying) for params in grid
-        ]
+        halves = [split(configured(estimator, params, seed), varying) for params in grid]
         for _, tail in halves:
             check_clusterer(tail)
         return cls(halves[0][0], [tail for _, tail in halves], grid)
@@ -57,9 +53,7 @@ class Recipe:
 def square_if_condensed(X: Any, estimator: Any) -> Any:
     """Clusterers take distances only as a square matrix."""
     condensed = isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "iuf"
-    return (
-        squareform(X) if condensed and takes_pairwise(final_step(estimator)[1]) else X
-    )
+    return squareform(X) if condensed and takes_pairwise(final_step(estimator)[1]) else X
 
 
 def fit_view(score_on: Any, X: Any, seed: int | None) -> tuple[Any, Any]:
@@ -68,9 +62,7 @@ def fit_view(score_on: Any, X: Any, seed: int | None) -> tuple[Any, Any]:
         score_on = configured(score_on, {}, seed)
         return score_on, score_on.fit_transform(deepcopy(X))
     if not callable(score_on) or isinstance(score_on, type):
-        raise TypeError(
-            f"score_on must be a transformer or a function of X, not {score_on!r}."
-        )
+        raise TypeError(f"score_on must be a transformer or a function of X, not {score_on!r}.")
     return score_on, view(score_on, X)
 
 
@@ -82,11 +74,7 @@ def view(fitted: Any, X: Any) -> Any:
 
 
 def scoring_space(
-    Z: Any,
-    n: int,
-    metric: MetricLike,
-    metric_params: Mapping[str, Any],
-    sample_weight: Any,
+    Z: Any, n: int, metric: MetricLike, metric_params: Mapping[str, Any], sample_weight: Any
 ) -> tuple[Space, NDArray]:
     """The space for n rows. Named metrics see a series or an image as one long row."""
     if len(getattr(Z, "shape", ())) > 2 and not callable(metric):

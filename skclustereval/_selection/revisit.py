@@ -41,17 +41,12 @@ def candidate_names(selector: BaseSelector) -> list[str]:
     def short(name: str, value: Any) -> str:
         if name == "algorithm" or hasattr(value, "fit"):
             return " ".join(str(value).split())
-        shown = (
-            f"{value:.4g}"
-            if isinstance(value, float)
-            else getattr(value, "__name__", value)
-        )
+        shown = f"{value:.4g}" if isinstance(value, float) else getattr(value, "__name__", value)
         return f"{name.rpartition('__')[2]}={shown}"
 
     hidden = "reg_covar" if "algorithm" in results else None
     return [
-        ", ".join(short(*item) for item in params.items() if item[0] != hidden)
-        or "defaults"
+        ", ".join(short(*item) for item in params.items() if item[0] != hidden) or "defaults"
         for params in results["params"]
     ]
 
@@ -61,9 +56,7 @@ class Revisit:
         self.selector = selector = fitted_selector(estimator)
         self.n = len(selector.labels_)
         outer, _ = split(estimator, set())
-        self.X = square_if_condensed(
-            as_table(transformed(outer, X)), selector.best_estimator_
-        )
+        self.X = square_if_condensed(as_table(transformed(outer, X)), selector.best_estimator_)
         same = count_rows(self.X) == self.n and (
             fingerprint(row_hashes(self.X)) == selector._fingerprint
             # A Pipeline's transform may round otherwise than its fit_transform did.
@@ -88,29 +81,19 @@ class Revisit:
 
     @property
     def weights(self) -> NDArray:
-        return (
-            np.ones(self.n)
-            if self.selector._weights is None
-            else self.selector._weights
-        )
+        return np.ones(self.n) if self.selector._weights is None else self.selector._weights
 
     def space_of(self, Z: Any, weights: NDArray) -> Space:
         selector = self.selector
-        return scoring_space(
-            Z, len(weights), selector.metric_, selector.metric_params_, weights
-        )[0]
+        return scoring_space(Z, len(weights), selector.metric_, selector.metric_params_, weights)[0]
 
-    def results(
-        self, candidates: Sequence[int], **changes: Any
-    ) -> list[SilhouetteResult]:
+    def results(self, candidates: Sequence[int], **changes: Any) -> list[SilhouetteResult]:
         """Score some candidates again, with the selector's options but for `changes`."""
         selector, weights = self.selector, self.weights
         space = self.space_of(self.scored, weights)
         clusterings = [
             Clustering(
-                selector.candidate_labels_[i].astype(np.int64),
-                weights,
-                selector.noise_label,
+                selector.candidate_labels_[i].astype(np.int64), weights, selector.noise_label
             )
             for i in candidates
         ]

@@ -1,7 +1,6 @@
 """Scorers for GridSearchCV and its kin."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from .._clusterers.dissimilarity import common_metric
-from .._clusterers.labelling import fit_labels
+from .._clusterers.labelling import call, fit_labels
 from .._clusterers.pipelines import final_step, split, transformed
 from .._metrics.clustering import Clustering
 from .._metrics.metric_names import MetricLike, canonical
@@ -33,17 +32,14 @@ def _label(
         head, tail = split(estimator, set())
         received, (_, final) = transformed(head, X), final_step(tail)
         try:
-            return final.predict(deepcopy(received), **params), final, received
+            return call(final, "predict", received, params), final, received
         except NotImplementedError:  # as for k-medoids on distances
             pass
     recipe = Recipe.of(clone(estimator), [{}], None)
     received = recipe.prepare(X, {}, weights)
     ((_, tail, fit_params, _),) = recipe.candidates({}, weights)
     prefix, final = final_step(tail)
-    fit_params = {
-        **fit_params,
-        **{prefix + name: value for name, value in params.items()},
-    }
+    fit_params = {**fit_params, **{prefix + name: value for name, value in params.items()}}
     return fit_labels(tail, received, fit_params), final, received
 
 
@@ -70,11 +66,7 @@ class _Scorer:
 
     def __repr__(self) -> str:
         values = ((f, getattr(self, f.name)) for f in fields(self) if f.init)
-        changed = [
-            f"{f.name}={value!r}"
-            for f, value in values
-            if repr(value) != repr(f.default)
-        ]
+        changed = [f"{f.name}={value!r}" for f, value in values if repr(value) != repr(f.default)]
         return f"{self._maker}({', '.join(changed)})"
 
 
@@ -85,20 +77,13 @@ class AriScorer(_Scorer):
     unlabeled: Any = None
     _maker = "make_ari_scorer"
 
-    def __call__(
-        self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None
-    ) -> float:
+    def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         if y is None:
             raise ValueError(
-                "ari_scorer needs known labels: pass y to fit. Without any, use "
-                "silhouette_scorer."
+                "ari_scorer needs known labels: pass y to fit. Without any, use silhouette_scorer."
             )
-        labels, _, _ = _label(
-            estimator, as_table(X), sample_weight, self.predict_params or {}
-        )
-        return adjusted_rand_score(
-            y, labels, sample_weight=sample_weight, unlabeled=self.unlabeled
-        )
+        labels, _, _ = _label(estimator, as_table(X), sample_weight, self.predict_params or {})
+        return adjusted_rand_score(y, labels, sample_weight=sample_weight, unlabeled=self.unlabeled)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -124,19 +109,12 @@ class SilhouetteScorer(_Scorer):
     def _options(self) -> Options:
         return Options(self.average, self.n_scored, self.random_state, self.n_jobs)
 
-    def __call__(
-        self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None
-    ) -> float:
+    def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         X = as_table(X)
-        labels, final, Z = _label(
-            estimator, X, sample_weight, self.predict_params or {}
-        )
+        labels, final, Z = _label(estimator, X, sample_weight, self.predict_params or {})
         is_selector = hasattr(final, "_scored_view")
         if is_selector and self.metric == "auto":
-            metric, params = (
-                final.metric_,
-                {**final.metric_params_, **(self.metric_params or {})},
-            )
+            metric, params = (final.metric_, {**final.metric_params_, **(self.metric_params or {})})
         else:
             metric, params = common_metric([final], self.metric, self.metric_params)
         if self.score_on is not None:

@@ -92,9 +92,7 @@ silhouette_, candidate_labels_, results_, metric_, metric_params_
             for params in ParameterGrid(self.param_grid)
         ]
         if not grid:
-            raise ValueError(
-                "param_grid is empty. Pass a dict from parameter names to lists."
-            )
+            raise ValueError("param_grid is empty. Pass a dict from parameter names to lists.")
         return grid
 
     def _k_name(self) -> str | None:

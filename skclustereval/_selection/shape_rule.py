@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import Space, multiplicity
+from .._metrics.contingency import Known, tabulate
 from .._metrics.metric_names import DEFAULT_MIN_SAMPLES
-from .._metrics.scores import Score
+from .._metrics.roundness import looks_round
 from .._metrics.scoring import Options, score_all
 from .._metrics.valleys import valley_evidence
 from .portfolio import SMALLEST_CLUSTER
@@ -29,66 +30,101 @@ CLEAR_VALLEY = 2.0
 LIKELY_VALLEY = 1.0
 # With fewer rows for each column, a clusterer can find a valley in pure noise.
 ROWS_PER_COLUMN = 5
+# A partition merely merges blobs if it crosses their borders for at most this share of
+# the rows, and keeps this share of their plain silhouette.
+CROSSING = 0.03
+STILL_COMPACT = {"apart": 0.9, "faint gaps": 0.5}
+
+Ground = Literal["apart", "valleys", "faint gaps", "blobs", "mixture", "nothing"]
 
 
 class Verdict(NamedTuple):
-    index: int | None
-    ground: Literal["apart", "valleys", "faint gaps", "nothing"]
-    density: dict[int, Score]  # of every candidate that did not fail
+    winner: int
+    ground: Ground
 
 
 def density_space(space: Space) -> Space:
     return replace(space, min_samples=min(DEFAULT_MIN_SAMPLES, space.n - 1))
 
 
-def judge(
-    space: Space,
-    weights: NDArray,
-    outcomes: Sequence[Outcome],
-    favourite: int,
-    by_density: Sequence[int],
-    n_jobs: int | None,
-) -> Verdict:
-    """Pick among the outcomes, which have no noise; every row must have weight.
+class Judge:
+    """Picks among outcomes that have no noise, on rows that all have weight.
 
     `favourite` is the plain silhouette's winner, and `by_density` are HDBSCAN's.
     """
-    sound = {
-        i: o.clustering for i, o in enumerate(outcomes) if o.clustering and not o.error
-    }
-    scores = score_all(
-        density_space(space), list(sound.values()), weights, Options(n_jobs=n_jobs)
-    )
-    density = dict(zip(sound, scores, strict=True))
-    X = np.asarray(space.points - space.points[0], np.float64)
-    X, counts = X - X.mean(axis=0), multiplicity(weights)
 
-    def valleys(i: int) -> NDArray:
-        return valley_evidence(X, sound[i].codes, counts)
+    def __init__(
+        self,
+        space: Space,
+        weights: NDArray,
+        outcomes: Sequence[Outcome],
+        favourite: int,
+        by_density: Sequence[int],
+        n_jobs: int | None,
+    ) -> None:
+        self.space, self.weights, self.options = space, weights, Options(n_jobs=n_jobs)
+        self.sound = {
+            i: o.clustering for i, o in enumerate(outcomes) if o.clustering and not o.error
+        }
+        self.favourite = favourite
+        self.by_density = [i for i in by_density if i in self.sound]
+        scores = score_all(density_space(space), list(self.sound.values()), weights, self.options)
+        self.density = dict(zip(self.sound, scores, strict=True))
+        self.rank = dict(
+            zip(self.sound, ranks(np.array([score.value for score in scores])), strict=True)
+        )
+        X = np.asarray(space.points - space.points[0], np.float64)
+        self.X, self.counts = X - X.mean(axis=0), multiplicity(weights)
 
-    def all_apart(i: int) -> bool:
-        sizes, gaps = sound[i].sizes, density[i].cluster_scores >= CLEAR_GAP
-        testable = (sizes >= ROWS_PER_COLUMN * X.shape[1]) | (i == favourite)
+    def verdict(self) -> Verdict:
+        sound, favourite = self.sound, self.favourite
+        finest_first = sorted(sound, key=lambda i: (-sound[i].count, self.rank[i], i))
+        best = next(filter(self._all_apart, finest_first), None)
+        finer = best is None or sound[favourite].count > sound[best].count
+        if finer and (self._valleys(favourite) >= LIKELY_VALLEY).mean() >= 0.5:
+            return Verdict(favourite, "valleys")
+        ground: Ground = "apart"
+        if best is None:
+            best, ground = (max(self.by_density, key=self._gaps, default=favourite), "faint gaps")
+            if self._gaps(best) < FAINT_GAPS or self.rank[best] >= self.rank[favourite]:
+                return Verdict(favourite, "blobs" if self._round(favourite) else "nothing")
+        if self._merely_merges(best, STILL_COMPACT[ground]) and self._round(best):
+            return Verdict(favourite, "blobs")
+        return Verdict(best, ground)
+
+    def parted(self, groups: int, by: int) -> float:
+        """The share of rows that one partition parts from most of their group in another."""
+        whole, cut = self.sound[groups], self.sound[by]
+        known = Known(whole.clusters, whole.codes.astype(np.intp))
+        table = tabulate(known, cut.codes, cut.count, [self.weights])
+        largest = np.zeros(whole.count)
+        np.maximum.at(largest, table.true, table.counts[0])
+        return float(1 - largest.sum() / self.weights.sum())
+
+    def _valleys(self, i: int) -> NDArray:
+        return valley_evidence(self.X, self.sound[i].codes, self.counts)
+
+    def _all_apart(self, i: int) -> bool:
+        sizes, gaps = self.sound[i].sizes, self.density[i].cluster_scores >= CLEAR_GAP
+        testable = (sizes >= ROWS_PER_COLUMN * self.X.shape[1]) | (i == self.favourite)
         if sizes.min() < SMALLEST_CLUSTER or not (gaps | testable).all():
             return False
-        return bool(gaps.all() or (gaps | (valleys(i) >= CLEAR_VALLEY)).all())
+        return bool(gaps.all() or (gaps | (self._valleys(i) >= CLEAR_VALLEY)).all())
 
-    rank = dict(
-        zip(density, ranks(np.array([score.value for score in scores])), strict=True)
-    )
-    finest_first = sorted(sound, key=lambda i: (-sound[i].count, rank[i], i))
-    best = next(filter(all_apart, finest_first), None)
-    finer = best is None or sound[favourite].count > sound[best].count
-    if finer and (valleys(favourite) >= LIKELY_VALLEY).mean() >= 0.5:
-        return Verdict(favourite, "valleys", density)
-    if best is not None:
-        return Verdict(best, "apart", density)
-
-    def gaps(i: int) -> float:
+    def _gaps(self, i: int) -> float:
         # Either average alone is met by one large, or many small, lucky clusters.
-        return min(density[i].value, float(density[i].cluster_scores.mean()))
+        return min(self.density[i].value, float(self.density[i].cluster_scores.mean()))
 
-    densest = max((i for i in by_density if i in sound), key=gaps, default=favourite)
-    if gaps(densest) >= FAINT_GAPS and rank[densest] < rank[favourite]:
-        return Verdict(densest, "faint gaps", density)
-    return Verdict(None, "nothing", density)
+    def _merely_merges(self, i: int, compact: float) -> bool:
+        pair = [self.sound[i], self.sound[self.favourite]]
+        crossing = self.parted(self.favourite, by=i)
+        if pair[0].count > pair[1].count or crossing > CROSSING:
+            return False
+        if pair[0].count == pair[1].count and crossing < 1e-12:  # the same partition
+            return False
+        own, best = score_all(self.space, pair, self.weights, self.options)
+        return own.value >= compact * best.value
+
+    def _round(self, rival: int) -> bool:
+        tried = [c.codes for i, c in self.sound.items() if i == rival or i not in self.by_density]
+        return looks_round(self.X, tried, self.counts)

@@ -23,9 +23,7 @@ class NoSplit(BaseCrossValidator):
     [(array([0, 1, 2]), array([0, 1, 2]))]
     """
 
-    def split(
-        self, X: Any, y: Any = None, groups: Any = None
-    ) -> Iterator[tuple[NDArray, NDArray]]:
+    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[NDArray, NDArray]]:
         """Yield all row numbers, as both the training and the test rows."""
         yield np.arange(count_rows(X)), np.arange(count_rows(X))
 

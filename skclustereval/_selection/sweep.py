@@ -55,9 +55,7 @@ def screen(fit: Fit, weights: NDArray, noise_label: Any, smallest: float) -> Out
         size = clustering.sizes[held].min()
         share = clustering.totals[held].min() / weights.sum()
         if size < smallest if is_count(smallest) else share < smallest * (1 - TIE):
-            error = (
-                f"A cluster of size {size:g} is under reject_smaller_than={smallest}."
-            )
+            error = f"A cluster of size {size:g} is under reject_smaller_than={smallest}."
     return Outcome(fit, error, clustering)
 
 
@@ -89,9 +87,7 @@ def tabulate(
     """The columns of `results_` that describe the outcomes."""
 
     def of_clusterings(read: Any, missing: float) -> NDArray:
-        return np.array(
-            [read(o.clustering) if o.clustering else missing for o in outcomes]
-        )
+        return np.array([read(o.clustering) if o.clustering else missing for o in outcomes])
 
     def of_scores(read: Any) -> NDArray:
         return np.array([read(o.score) if o.score else np.nan for o in outcomes])
@@ -106,9 +102,7 @@ def tabulate(
         "score_stderr": of_scores(lambda score: score.stderr),
         "rank": ranks(values),
         "smallest_cluster": of_clusterings(smallest, 0),
-        "noise_fraction": of_clusterings(
-            lambda clustering: clustering.noise_share, np.nan
-        ),
+        "noise_fraction": of_clusterings(lambda clustering: clustering.noise_share, np.nan),
         "negative_fraction": of_scores(Score.negative_fraction),
         "fit_time": np.array([outcome.fit.seconds for outcome in outcomes]),
         "error": np.array([outcome.error for outcome in outcomes], object),
@@ -117,7 +111,5 @@ def tabulate(
         columns["ari"] = np.full(len(outcomes), np.nan)
         if weights[known.codes >= 0].any():
             given = weights if (weights != 1).any() else None
-            columns["ari"] = of_clusterings(
-                lambda c: rand_index(known, c.labels, given), np.nan
-            )
+            columns["ari"] = of_clusterings(lambda c: rand_index(known, c.labels, given), np.nan)
     return columns

@@ -8,16 +8,12 @@ from numpy.typing import NDArray
 from sklearn.base import MetaEstimatorMixin, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils.metadata_routing import (
-    MetadataRouter,
-    MethodMapping,
-    process_routing,
-)
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._clusterers.dissimilarity import common_metric, takes_pairwise
-from .._clusterers.labelling import predict_renaming
+from .._clusterers.labelling import call, predict_renaming
 from .._clusterers.parameters import check_clusterer
 from .._clusterers.pipelines import final_step, join
 from .._clusterers.routing import requested, routing_enabled, takes_weights
@@ -67,9 +63,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
     def _recipe(self, grid: Grid, seed: int | None) -> Recipe:
         return Recipe.of(self._estimator(), grid, seed)
 
-    def fit(
-        self, X: Any, y: Any = None, *, sample_weight: Any = None, **params: Any
-    ) -> Self:
+    def fit(self, X: Any, y: Any = None, *, sample_weight: Any = None, **params: Any) -> Self:
         """Fit every candidate, score all in one space, and keep the best.
 
         Parameters
@@ -98,9 +92,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         distinct = count_distinct(X, hashes)
         grid = self._grid(max(2, min(n - 1, distinct)))
         recipe = self._recipe(grid, seed)
-        metric, metric_params = common_metric(
-            recipe.tails, self.metric, self.metric_params
-        )
+        metric, metric_params = common_metric(recipe.tails, self.metric, self.metric_params)
         given = None if sample_weight is None else check_weights(sample_weight, n)
         self._check_metadata(recipe, params, given)
 
@@ -120,12 +112,9 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
             )
         pass_on(notices)
         outcomes = [
-            screen(fit, weights, self.noise_label, self.reject_smaller_than)
-            for fit in fits
+            screen(fit, weights, self.noise_label, self.reject_smaller_than) for fit in fits
         ]
-        report_failures(
-            outcomes, lambda i: ", ".join(f"{k}={v!r}" for k, v in grid[i].items())
-        )
+        report_failures(outcomes, lambda i: ", ".join(f"{k}={v!r}" for k, v in grid[i].items()))
         with progress_bar("Scoring", self.verbose) as advance:
             score_outcomes(outcomes, space, weights, options, advance)
 
@@ -138,15 +127,11 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         self._renaming = None
         if hasattr(model, "predict") and not takes_pairwise(final_step(model)[1]):
             rows = score.typical_rows()
-            self._renaming = predict_renaming(
-                model, take_rows(received, rows), self.labels_[rows]
-            )
+            self._renaming = predict_renaming(model, take_rows(received, rows), self.labels_[rows])
         self._warn_doubts()
         return self
 
-    def _check_metadata(
-        self, recipe: Recipe, params: Mapping[str, Any], weights: Any
-    ) -> None:
+    def _check_metadata(self, recipe: Recipe, params: Mapping[str, Any], weights: Any) -> None:
         if routing_enabled():
             process_routing(self, "fit", **params)
         elif weights is not None:
@@ -172,7 +157,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
 
     def _delegate(self, method: str, X: Any, params: Mapping[str, Any]) -> Any:
         X, winner = self._checked(X), self.best_estimator_
-        return getattr(winner, method)(X, **requested(winner, method, params))
+        return call(winner, method, X, requested(winner, method, params))
 
     @available_if(_wrapped_has("predict"))
     def predict(self, X: Any, **params: Any) -> NDArray:
@@ -193,9 +178,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         labels = np.asarray(self._delegate("predict", X, params))
         if self._renaming:
             names, places = np.unique(labels, return_inverse=True)
-            labels = np.array(
-                [self._renaming.get(name, name) for name in names.tolist()]
-            )[places]
+            labels = np.array([self._renaming.get(name, name) for name in names.tolist()])[places]
         return labels.astype(np.int64)
 
     @available_if(_wrapped_has("predict_proba"))

@@ -1,0 +1,13 @@
+"""Figures, in tests and docstrings alike, need no screen and do not pile up."""
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pytest
+
+matplotlib.use("agg")
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")

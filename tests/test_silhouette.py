@@ -1,0 +1,109 @@
+"""The rules for noise, averages and weights, and the result."""
+
+import dataclasses
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
+
+from skclustereval import (
+    silhouette_analysis,
+    silhouette_batch,
+    silhouette_samples,
+    silhouette_score,
+)
+
+LINE = np.array([[0.0], [2], [6], [10], [11], [50]])
+
+
+def test_every_field_by_hand():
+    result = silhouette_analysis(LINE * 1e200, list("aabbcn"), noise_label="n")
+    assert_allclose(result.cohesion / 1e200, [2, 2, 4, 4, 0, np.nan])
+    assert_allclose(result.separation / 1e200, [8, 6, 5, 1, 3, np.nan])
+    assert_allclose(result.samples, [3 / 4, 2 / 3, 1 / 5, -3 / 4, 0, 0])
+    assert result.neighbors.tolist()[:2] + result.neighbors.tolist()[3:] == list("bbcbn")
+    assert result.clusters.tolist() == list("abc")
+    assert_array_equal(result.cluster_sizes, [2, 2, 1])
+    assert_allclose(result.cluster_scores, [17 / 24, -11 / 40, 0])
+    assert (result.score, result.stderr) == (pytest.approx(result.samples.mean()), 0)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        result.score = 1
+
+
+@pytest.mark.parametrize("average", ["micro", "macro"])
+def test_noise_scales_the_score_by_its_share(average):
+    labels = [0, 0, 1, 1, 1, -1]
+    without = silhouette_score(LINE[:5], labels[:5], average=average)
+    assert silhouette_score(LINE, labels, average=average) == pytest.approx(without * 5 / 6)
+    as_cluster = silhouette_score(LINE, labels, noise_label=None, average=average)
+    assert as_cluster == pytest.approx(silhouette_score(LINE, [0, 0, 1, 1, 1, 7], average=average))
+
+
+def test_macro_is_the_mean_of_cluster_means():
+    s = silhouette_samples(LINE, [0, 0, 1, 1, 1, 1])
+    macro = silhouette_score(LINE, [0, 0, 1, 1, 1, 1], average="macro")
+    assert macro == pytest.approx((s[:2].mean() + s[2:].mean()) / 2)
+
+
+def test_equal_rows_score_zero():
+    assert_array_equal(silhouette_samples(np.ones((4, 2)), [0, 0, 1, 1]), 0)
+
+
+@pytest.mark.parametrize(("weight", "want"), [(0.5, 0), (1, 0), (1.25, 0.25), (2, 1), (9, 1)])
+def test_the_only_row_of_a_cluster(weight, want):
+    weights = [1, 1, 1, 1, 1, weight]
+    assert silhouette_samples(LINE, [0, 0, 1, 1, 1, 2], sample_weight=weights)[-1] == pytest.approx(
+        want
+    )
+
+
+def test_fractional_zero_and_lopsided_weights():
+    result = silhouette_analysis(LINE[:5], [0, 0, 1, 1, 1], sample_weight=[1, 1e-13, 2.5, 0.5, 0])
+    assert_allclose(result.cohesion, [2, 2, 4 * 0.5 / 2, 4, (5 * 2.5 + 0.5) / 3], rtol=1e-12)
+
+
+def test_weights_are_copies_where_a_row_is_not_near_itself():
+    rng = np.random.default_rng(0)
+    X, labels, weights = (
+        rng.random((30, 5)) < 0.3,
+        rng.integers(3, size=30),
+        rng.integers(1, 4, 30),
+    )
+    X[:3] = False
+    for metric in ("russellrao", "cosine", "seuclidean"):
+        got = silhouette_samples(X, labels, metric=metric, sample_weight=weights)
+        want = silhouette_samples(X.repeat(weights, 0), labels.repeat(weights), metric=metric)
+        assert_allclose(got.repeat(weights), want, atol=1e-12)
+
+
+def test_batches_of_frames_nothing_and_faults():
+    frame = pd.DataFrame({"two": [0, 0, 0, 1, 1, 1], "three": list("aabbcc")})
+    assert [len(result.clusters) for result in silhouette_batch(LINE, frame)] == [2, 3]
+    assert silhouette_batch(LINE, []) == []
+    with pytest.raises(ValueError, match=r"labelings\[1\].*1 cluster"):
+        silhouette_batch(LINE, [frame["two"], [0] * 6])
+
+
+def test_to_frame_keeps_the_index():
+    result = silhouette_analysis(LINE, [0, 0, 1, 1, 1, 1])
+    frame = result.to_frame(pd.Index(list("uvwxyz"), name="id"))
+    assert frame.index.name == "id"
+    assert frame.loc["w"].tolist() == [1, result.samples[2], result.cohesion[2], 5, 0]
+    with pytest.raises(ValueError, match="2 entries"):
+        result.to_frame([1, 2])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "chebyshev", "density"])
+@pytest.mark.parametrize("k", [30, 1500])
+def test_memory_stays_within_working_memory(metric, k):
+    rng = np.random.default_rng(0)
+    X, labels = rng.normal(size=(3000, 3)), np.arange(3000) % k
+    with config_context(working_memory=4):
+        tracemalloc.start()
+        silhouette_score(X, labels, metric=metric, n_jobs=8)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 4 * 2**20  # all distances would take 69 MiB
