@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn import config_context
 
 from skclustereval import silhouette_analysis, silhouette_batch, silhouette_samples
-from skclustereval._distances import bounds, cosine, manhattan, moments, tiles
+from skclustereval._distances import bounds, cosine, manhattan, moments, sparse_manhattan, tiles
 
 N = 620  # more than one tile
 METHODS = {
@@ -160,6 +160,17 @@ def test_sparse_rows(metric, offset, memory):
     with config_context(working_memory=memory):
         got = silhouette_samples(sparse.csr_array(X), labels, metric=metric)
     assert_allclose(got, reference.silhouettes(X, labels, metric), atol=1e-9)
+
+
+def test_sparse_manhattan_with_signs_weights_and_a_sample(force):
+    force(sparse_manhattan)
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 30)) * (rng.random((200, 30)) < 0.15)
+    labels, weights = rng.integers(-1, 4, size=200), rng.integers(4, size=200)
+    options = {"metric": "manhattan", "sample_weight": weights, "n_scored": 80, "random_state": 0}
+    got = silhouette_samples(sparse.csr_array(X), labels, **options)
+    force(tiles)
+    assert_allclose(got, silhouette_samples(X, labels, **options), atol=1e-12)
 
 
 def test_rows_of_any_length_that_point_one_way_are_equal_under_cosine():

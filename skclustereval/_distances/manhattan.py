@@ -31,44 +31,44 @@ def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
     return d * (30 * n + sum(counts) * (ROW_COST * n + SETUP_COST))
 
 
-class _Column:
-    def __init__(self, values: NDArray) -> None:
-        values = values.astype(np.promote_types(values.dtype, np.float64))
-        self.order = values.argsort()
-        self.rank = np.empty_like(self.order)
-        self.rank[self.order] = np.arange(len(values))
-        self.values = values[self.order]
-        self.gaps = np.diff(self.values).astype(np.float64, copy=False)
+def _pieces(knots: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """The linear pieces before, between and after a cluster's sorted values.
 
-    def sums(self, places: NDArray, weights: NDArray) -> NDArray:
-        """In sorted order, each row's summed distance to the rows at `places`."""
-        below = weights.cumsum()
-        above = weights[::-1].cumsum()[::-1]
-        # Between two members, the slope is the weight below less the weight above.
-        slopes = np.concatenate([-above[:1], below[:-1] - above[1:], below[-1:]])
-        lengths = np.diff(places, prepend=0, append=len(self.gaps))
-        steps = np.repeat(np.abs(slopes), lengths)
-        steps *= self.gaps
-        median = places[(slopes[1:] >= 0).argmax()]
-        sums = np.empty(len(self.values))
-        sums[median] = 0
-        np.cumsum(steps[median:], out=sums[median + 1 :])
-        np.cumsum(steps[:median][::-1], out=sums[:median][::-1])
-        sums += float(weights @ np.abs(self.values[places] - self.values[median]))
-        return sums
+    Each has its end nearer the median, the summed distance there, and a slope.
+    """
+    slopes = np.zeros(len(knots) + 1)
+    np.cumsum(weights, out=slopes[1:])
+    slopes[:-1] -= weights[::-1].cumsum()[::-1]  # the weight below, less that above
+    median = int((slopes[1:] >= 0).argmax())
+    steps = np.abs(slopes[1:-1]) * (knots[1:] - knots[:-1]).astype(np.float64, copy=False)
+    heights = np.zeros(len(slopes))
+    np.cumsum(steps[median:], out=heights[median + 2 :])
+    np.cumsum(steps[:median][::-1], out=heights[:median][::-1])
+    heights += float(weights @ np.abs(knots - knots[median]))
+    return np.concatenate([knots[: median + 1], knots[median:]]), heights, slopes
 
 
 def _sum_columns(space: Space, request: Request, groups: Batch, columns: slice) -> list[NDArray]:
     totals = [np.zeros((g.stop - g.start, request.n_targets)) for _, g in groups]
-    for values in space.points.T[columns]:
-        column = _Column(values)
-        rank = column.rank if request.targets is None else column.rank[request.targets]
-        weights = request.weights[column.order]
+    n, targets = space.n, request.target_rows(slice(None))
+    for column in space.points.T[columns]:
+        values = column.astype(np.promote_types(column.dtype, np.float64))
+        order, rank = values.argsort(), np.empty(n, np.intp)
+        rank[order] = np.arange(n)
+        ordered, weights = values.take(order), request.weights.take(order)
+        values, rank = values[targets], rank[targets]
         for (labeling, group), total in zip(groups, totals, strict=True):
-            codes = request.codes[labeling].take(column.order)
+            codes = request.codes[labeling].take(order)
             for cluster, row in enumerate(total, group.start):
                 places = (codes == cluster).nonzero()[0]
-                row += column.sums(places, weights[places]).take(rank)
+                ends, heights, slopes = _pieces(ordered[places], weights[places])
+                lengths = np.concatenate([places, [n]])
+                lengths[1:] -= places
+                piece = np.arange(len(lengths)).repeat(lengths).take(rank)
+                sums = values - ends.take(piece)
+                sums *= slopes.take(piece)
+                sums += heights.take(piece)
+                row += sums
     return totals
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from .._runtime.threads import one_blas_thread
-from . import bounds, cosine, density, manhattan, moments, tiles
+from . import bounds, cosine, density, manhattan, moments, sparse_manhattan, tiles
 from .euclidean import EuclideanKernel
 from .general import CallableKernel, GeneralKernel
 from .interface import Kernel, Request, Space
@@ -43,7 +43,7 @@ METRICS = {
     ),
     "sqeuclidean": Metric(moments.SquaredKernel, (moments,), degree=2, params=(), on_devices=True),
     "cosine": Metric(cosine.CosineKernel, (cosine,), params=(), on_devices=True),
-    "manhattan": Metric(methods=(tiles, manhattan), degree=1, params=()),
+    "manhattan": Metric(methods=(tiles, manhattan, sparse_manhattan), degree=1, params=()),
     "precomputed": Metric(PrecomputedKernel, params=()),
     "chebyshev": Metric(degree=1),
     "minkowski": Metric(degree=1, params=("p", "w")),

@@ -82,15 +82,16 @@ def _sizes(space: Space, request: Request, n: int) -> Sizes:
     """
     total, n_clusters = space.device.budget(), sum(request.counts)
     n_labelings = len(request.counts)
-    share = total / (4 if space.device.is_gpu else 12)
+    share = total / (4 if space.device.is_gpu else 9)
     side = tile_side(space, share)
 
     def job_bytes(span: int) -> int:
-        # Two arrays of sums and two of indicators, and as much waiting to be read.
-        return span * (64 * min(n_clusters, n_labelings * span) + 48 * n_labelings)
+        # Two arrays of sums, twice as many waiting to be read, and the indicators.
+        return span * (48 * min(n_clusters, n_labelings * span) + 300 * n_labelings)
 
     longest = (JOB_NANOSECONDS / pair_cost(space, n_labelings)) ** 0.5
-    span = side * int(max(1, min(LONGEST_SPAN, longest / side, max(4, n / side / 12))))
+    # A few jobs to share out on small data, and some dozens on large.
+    span = side * int(max(1, min(LONGEST_SPAN, longest / side, 0.8 * (n / side) ** 0.5)))
     while span > 8 and job_bytes(min(span, n)) > share:
         span //= 2
     side = min(side, span)
@@ -153,11 +154,14 @@ class TiledPass:
         return map_threads(self.tiler.run, jobs, 1 if holds_gil else self.sizes.threads)
 
     def _deliver(self, sums: Array, rows: NDArray, columns: NDArray) -> None:
-        device = self.space.device
-        most = min(budget() / 64, 2**19) / max(self.request.counts)
-        for cut in pieces(len(rows), most):
-            picked, where = device.put(columns[cut]), as_rows(rows[cut])
-            for labeling in range(len(self.request.counts)):
-                block = sums[self.offsets[labeling] : self.offsets[labeling + 1]]
-                block = block.take(picked, axis=1) if device is HOST else block[:, picked]
-                self.request.sink(labeling, 0, where, device.get(block))
+        """Hand over the sums in `columns` as those of the targets `rows`."""
+        device, most = self.space.device, min(budget() / 64, 2**19)
+        order = columns.argsort(kind="stable")
+        folded = len(rows) > sums.shape[1]
+        for cut in pieces(len(rows), most / 8):
+            where = rows[order[cut]]
+            picked = device.put(columns[order[cut]]) if folded else cut
+            for labeling, count in enumerate(self.request.counts):
+                own = sums[self.offsets[labeling] : self.offsets[labeling + 1]]
+                for group in pieces(count, most / len(where)):
+                    self.request.sink(labeling, group.start, where, device.get(own[group, picked]))

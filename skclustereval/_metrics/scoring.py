@@ -23,7 +23,7 @@ from .widths import Widths, measure
 # n_scored="auto" picks a labeling within TOLERANCE of the best, but for a chance RISK.
 TOLERANCE = 0.005
 RISK = 0.005
-FIRST_SAMPLE = 1024
+FIRST_SAMPLE = 512
 # In rough seconds of one core: never worth sampling, and worth a warning.
 QUICK = 2.0
 SLOW = 120.0
