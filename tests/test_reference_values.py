@@ -77,6 +77,12 @@ def test_calls_written_for_scikit_learn(metric, keywords):
     assert_allclose(silhouette_samples(data, LABELS, metric=metric, **keywords), want, atol=1e-9)
 
 
+def test_haversine_of_places_centimetres_apart():
+    places = np.radians([59.9, 10.7]) + X[:, :2] * 1e-9
+    want = metrics.silhouette_samples(places, LABELS, metric="haversine")
+    assert_allclose(silhouette_samples(places, LABELS, metric="haversine"), want, atol=1e-9)
+
+
 def test_a_callable_and_its_keywords():
     def metric(a, b, cap):
         return min(abs(a[0] - b[0]), cap)

@@ -28,6 +28,12 @@ FLOAT32_COLUMNS = 12
 DIRECT_TERMS = 2**17
 
 
+def middle(rows: Array) -> Array:
+    """The mean of some rows, through the first: a plain sum loses a large offset's digits."""
+    some = rows[:: max(1, len(rows) // 64)]
+    return some[0] + (some - some[0]).mean(0)
+
+
 class Anchored:
     """Source rows, ready to be multiplied with any targets."""
 
@@ -37,7 +43,7 @@ class Anchored:
         self.device, self.dtype = device, dtype
         # Rows wider than float64 (large integers) stay so until they are centred.
         self.rows = device.cast(rows, dtype) if rows.dtype == xp.float32 else rows
-        self.centre = self.rows.mean(0)
+        self.centre = middle(self.rows)
         self.left, lengths = self._operand(rows, -2, extra)
         self.left[:, :-2] *= -2
         if dtype == xp.float32:

@@ -1,6 +1,6 @@
-"""Tiles for any other metric: SciPy's, scikit-learn's, or the user's function."""
+"""Tiles for any other metric: SciPy's, two of our own, or the user's function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import combinations, product
 
@@ -15,26 +15,39 @@ from .._runtime.threads import openmp_threads
 from .interface import Kernel, Measure, Rows, SelfPairs, Space, copies
 
 
+def _minkowski(left: NDArray, right: NDArray, p: float, w: NDArray | None = None) -> NDArray:
+    """SciPy's metric, with NumPy's vectorised powers, which are several times quicker."""
+    if w is not None:
+        return cdist(left, right, "minkowski", p=p, w=w)
+    total = np.zeros((len(left), len(right)))
+    for gaps in _column_gaps(left, right):
+        total += np.power(np.abs(gaps, out=gaps), p, out=gaps)
+    return np.power(total, 1 / p, out=total)
+
+
+def _column_gaps(left: NDArray, right: NDArray) -> Iterator[NDArray]:
+    """Each column's tile of differences, in one reused array."""
+    gaps = np.empty((len(left), len(right)))
+    for a, b in zip(left.T, np.ascontiguousarray(right.T), strict=True):
+        yield np.subtract(a[:, None], b, out=gaps)
+
+
 def _nan_euclidean(
     left: NDArray, right: NDArray, squared: bool = False, missing_values: float = np.nan
 ) -> NDArray:
     """scikit-learn's metric, by direct differences: its own form cancels."""
     left, right = (np.where(x == missing_values, np.nan, x) for x in (left, right))
     total = np.zeros((len(left), len(right)))
-    gaps = np.empty_like(total)
-    for a, b in zip(left.T, np.ascontiguousarray(right.T), strict=True):
-        np.subtract(a[:, None], b, out=gaps)
-        gaps *= gaps
-        gaps[np.isnan(a)] = gaps[:, np.isnan(b)] = 0
-        total += gaps
+    for gaps in _column_gaps(left, right):
+        total += np.fmax(np.square(gaps, out=gaps), 0, out=gaps)  # NaN becomes 0
     shared = np.isfinite(left).astype(float) @ np.isfinite(right).T.astype(float)
     with np.errstate(invalid="ignore"):  # rows with no column in common are reported
         total /= shared / left.shape[1]
     return total if squared else np.sqrt(total, out=total)
 
 
-_NOT_IN_SCIPY: dict[object, Callable] = {
-    "haversine": pairwise.haversine_distances,
+_OUR_OWN: dict[object, Callable] = {
+    "minkowski": _minkowski,
     "nan_euclidean": _nan_euclidean,
 }
 
@@ -53,7 +66,7 @@ class GeneralKernel(Kernel):
         if space.metric == "manhattan" and sparse.issparse(space.points):
             return 10 * space.points.nnz / space.n
         cheap = space.metric in ("manhattan", "chebyshev", "hamming")
-        return 1 + columns * (0.25 if cheap else 8 if space.metric == "minkowski" else 1)
+        return 1 + columns * (0.25 if cheap else 2)
 
     def pairs(self, left: Array, right: Array) -> NDArray:
         if sparse.issparse(left):
@@ -61,8 +74,8 @@ class GeneralKernel(Kernel):
                 with openmp_threads(1):
                     return pairwise.manhattan_distances(left, right)
             left, right = left.toarray(), right.toarray()
-        if self.metric in _NOT_IN_SCIPY:
-            return _NOT_IN_SCIPY[self.metric](left, right, **self.params)
+        if self.metric in _OUR_OWN:
+            return _OUR_OWN[self.metric](left, right, **self.params)
         name = "cityblock" if self.metric == "manhattan" else self.metric
         return cdist(left, right, name, **self.params)
 

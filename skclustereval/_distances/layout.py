@@ -30,18 +30,15 @@ def given_order(request: Request) -> Layout:
 
 
 def sorted_order(space: Space, request: Request) -> Layout:
-    keys = _projection(space) if space.kernel.foldable else None
-    if keys is not None and "projected order" not in space.cache:
-        space.cache["projected order"] = keys.argsort()
-    order = np.arange(space.n) if keys is None else space.cache["projected order"]
+    order = projected_order(space) if space.kernel.foldable else np.arange(space.n)
     order = order[request.codes.max(axis=0)[order] >= 0]
     # Coarse labelings lead, as the finer ones tend to nest in them.
     for labeling in np.argsort(request.counts, kind="stable")[::-1]:
         order = order[request.codes[labeling].take(order).argsort(kind="stable")]
     codes = request.codes.take(order, axis=1)
     fresh = np.ones(len(order), bool)
-    if keys is not None:
-        fresh[_repeats(space, order, keys[order], codes)] = False
+    if space.kernel.foldable:
+        fresh[_repeats(space, order, codes)] = False
     position = np.full(space.n, -1)
     position[order] = merged = fresh.cumsum() - 1
     weights = np.bincount(merged, request.weights[order])
@@ -50,7 +47,8 @@ def sorted_order(space: Space, request: Request) -> Layout:
     return Layout(order, position, codes, weights)
 
 
-def _projection(space: Space) -> NDArray:
+def projection(space: Space) -> NDArray:
+    """Each row's place along one arbitrary direction."""
     if "projection" not in space.cache:
         points, device = space.points, space.device
         direction = np.random.default_rng(0).standard_normal(points.shape[1])
@@ -59,8 +57,25 @@ def _projection(space: Space) -> NDArray:
     return space.cache["projection"]
 
 
-def _repeats(space: Space, order: NDArray, keys: NDArray, codes: NDArray) -> NDArray:
+def projected_order(space: Space) -> NDArray:
+    if "projected order" not in space.cache:
+        space.cache["projected order"] = projection(space).argsort()
+    return space.cache["projected order"]
+
+
+def representatives(space: Space) -> NDArray:
+    """For each row, an equal row that can stand for it; often itself."""
+    standing = np.arange(space.n)
+    if space.kernel.foldable:
+        order, first = projected_order(space), standing.copy()
+        first[_repeats(space, order, np.empty((0, space.n)))] = 0
+        standing[order] = order[np.maximum.accumulate(first)]
+    return standing
+
+
+def _repeats(space: Space, order: NDArray, codes: NDArray) -> NDArray:
     """Positions whose row and labels equal those at the position before."""
+    keys = projection(space)[order]
     suspects = (keys[1:] == keys[:-1]).nonzero()[0] + 1
     points, device = space.points, space.device
     is_sparse = sparse.issparse(points)

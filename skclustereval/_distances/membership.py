@@ -44,7 +44,9 @@ class Membership:
         if device is HOST and len(member) > SPARSE_COST * entries + SPARSE_SETUP:
             columns = member.ravel().nonzero()[0] % len(weights)
             starts = np.r_[0, member.sum(axis=1).cumsum()]
-            self.matrix = sparse.csr_array((weights.astype(dtype)[columns], columns, starts), member.shape)
+            self.matrix = sparse.csr_array(
+                (weights.astype(dtype)[columns], columns, starts), member.shape
+            )
         else:
             self.matrix = device.cast(device.put(member), dtype)
             self.matrix *= device.cast(device.put(weights), dtype)
@@ -58,7 +60,7 @@ class Membership:
 
 
 def _sparse(local: NDArray, count: int, weights: NDArray) -> sparse.csc_array:
-    inside = local.T < count
+    inside = count > local.T
     entries = inside.sum(axis=1)
     parts = np.repeat(weights, entries), local.T[inside], np.r_[0, entries.cumsum()]
     return sparse.csc_array(parts, shape=(count, len(weights)))

@@ -14,7 +14,7 @@ from scipy import sparse
 from .._runtime.device import HOST, Array, Device
 from .._runtime.memory import budget, pieces
 from .._runtime.workers import map_threads
-from .euclidean import EuclideanKernel
+from .euclidean import EuclideanKernel, middle
 from .interface import Kernel, Measure, Request, Rows, Space
 from .membership import Membership
 from .sparse_euclidean import SparseEuclideanKernel, squared_lengths
@@ -40,8 +40,7 @@ class Cloud:
     def place(self) -> Array:
         if self.is_sparse:
             return self.points
-        middle = self.points[:: max(1, len(self.points) // 256)].mean(0)
-        return self.relative(self.points, middle)
+        return self.relative(self.points, middle(self.points))
 
     def relative(self, rows: Array, anchor: Array) -> Array:
         """Coordinates of dense rows from an anchor, accurate however near they are."""

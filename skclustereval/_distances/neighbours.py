@@ -1,7 +1,7 @@
 """The two searches that a spanning tree needs, by k-d tree or by tiles."""
 
 from collections.abc import Callable, Iterator
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +11,11 @@ from scipy.spatial import KDTree
 from .._runtime.memory import budget, pieces
 from .._runtime.workers import map_threads
 from .interface import Space, as_rows, self_pairs
+from .layout import projection
 from .tiles import tile_side
 
-T = TypeVar("T")
-
 # Beyond this many columns a k-d tree prunes too little to beat the tiles.
-TREE_COLUMNS = 8
+TREE_COLUMNS = 5
 _POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}
 
 
@@ -116,24 +115,36 @@ class _TileSearch:
         self.kernel = space.kernel(space, None, np.ones(space.n))
         self.threads = 1 if self.kernel.holds_gil else threads
         self.side = tile_side(space, budget() / (4 * self.threads))
+        is_numeric = space.metric in ("euclidean", "sqeuclidean")
+        self.place = projection(space) if is_numeric else np.zeros(space.n)
 
     def _scan(
-        self, blocks: list[NDArray], read: Callable[[NDArray, Callable[[NDArray], NDArray]], T]
-    ) -> list[T]:
-        """For each block of rows, what `read` makes of a source of its tiles."""
+        self, rows: NDArray, groups: NDArray, read: Callable[[NDArray, Callable], tuple]
+    ) -> list[NDArray]:
+        """Per-row arrays, which `read` makes of a block of rows and a source of its tiles.
 
-        def task(block: NDArray) -> T:
+        Blocks keep to one of the rows' `groups`, and are compact, as far as they can.
+        """
+
+        def task(block: NDArray) -> tuple:
             scratch = np.empty(len(block) * self.side, self.kernel.dtype)
             measure = self.kernel.against(as_rows(block), scratch)
             return read(block, lambda some: measure(as_rows(some), self_pairs(block, some)))
 
-        return list(map_threads(task, blocks, self.threads))
+        ordered = rows[np.lexsort((self.place[rows], groups))]
+        blocks = [np.sort(ordered[cut]) for cut in pieces(len(rows), self.side)]
+        back = np.concatenate(blocks).argsort()
+        parts = zip(*map_threads(task, blocks, self.threads), strict=True)
+        return [np.concatenate(part)[back] for part in parts]
 
     def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:
         def read(block: NDArray, tile_of: Callable) -> tuple[NDArray, NDArray]:
             distances = np.full((len(block), k), np.inf)
             found = np.zeros((len(block), k), np.intp)
-            for cut in pieces(len(among), self.side):
+            # Strided, so that even sorted data gives a tight limit after one tile.
+            stride = -(-len(among) // self.side)
+            for first in range(stride):
+                cut = slice(first, None, stride)
                 tile = tile_of(among[cut])
                 limit = distances[:, -1:]
                 if cut.start == 0 and tile.shape[1] > k:
@@ -144,9 +155,8 @@ class _TileSearch:
                     _merge(distances, found, i, tile[i, j], among[cut][j])
             return distances, found
 
-        blocks = [rows[cut] for cut in pieces(len(rows), self.side)]
-        distances, found = zip(*self._scan(blocks, read), strict=True)
-        return np.vstack(distances), np.vstack(found)
+        distances, found = self._scan(rows, np.zeros(len(rows)), read)
+        return distances, found
 
     def reach(
         self, rows: NDArray, among: NDArray, groups: NDArray, core: NDArray, best: NDArray
@@ -168,12 +178,7 @@ class _TileSearch:
                 length[better], end[better] = (lightest[better], others[cut][pick[better]])
             return np.maximum(length, core[block]), end
 
-        # A block within one group need not look at that group at all.
-        by_group = rows[groups[rows].argsort(kind="stable")]
-        blocks = [np.sort(by_group[cut]) for cut in pieces(len(rows), self.side)]
-        back = np.concatenate(blocks).argsort()
-        parts = zip(*self._scan(blocks, read), strict=True)
-        length, end = (np.concatenate(part)[back] for part in parts)
+        length, end = self._scan(rows, groups[rows], read)
         return length, end, length
 
 

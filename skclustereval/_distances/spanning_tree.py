@@ -12,6 +12,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .interface import Space, multiplicity
+from .layout import representatives
 from .neighbours import Search, search_for
 
 # Neighbours listed beyond `min_samples`.
@@ -44,9 +45,12 @@ def reachability_edges(space: Space, weights: NDArray, threads: int) -> tuple[Ed
             "Pass a smaller one in metric_params."
         )
     search = search_for(space, threads)
-    present = (weights > 0).nonzero()[0]
+    # Equal rows pool their weight in one, and the others then hang from it.
+    standing = representatives(space)
+    counts = np.bincount(standing, counts, space.n)
+    present = counts.nonzero()[0]
     listed, hanging, core, floor = _list_edges(search, present, counts, space.min_samples)
-    return _joined([hanging, *_boruvka(search, listed, present, core, floor)]), core
+    return _joined([hanging, *_boruvka(search, listed, present, core, floor)]), core[standing]
 
 
 def _list_edges(

@@ -51,4 +51,6 @@ def run(space: Space, request: Request) -> None:
 def _directly(points: Array, rows: NDArray, weights: NDArray) -> NDArray:
     members = weights.nonzero()[0]
     cluster, cuts = points[members], pieces(len(rows), min(budget() / 32, 2**22) / len(members))
-    return np.concatenate([manhattan_distances(points[rows[cut]], cluster) @ weights[members] for cut in cuts])
+    return np.concatenate(
+        [manhattan_distances(points[rows[cut]], cluster) @ weights[members] for cut in cuts]
+    )

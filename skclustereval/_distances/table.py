@@ -7,6 +7,7 @@ from .._runtime.threads import one_blas_thread
 from . import bounds, cosine, density, manhattan, moments, sparse_manhattan, tiles
 from .euclidean import EuclideanKernel
 from .general import CallableKernel, GeneralKernel
+from .haversine import HaversineKernel
 from .interface import Kernel, Request, Space
 from .precomputed import PrecomputedKernel
 from .sparse_euclidean import SparseEuclideanKernel
@@ -50,7 +51,7 @@ METRICS = {
     "braycurtis": Metric(),
     "canberra": Metric(),
     "hamming": Metric(),
-    "haversine": Metric(params=()),
+    "haversine": Metric(HaversineKernel, params=()),
     "jensenshannon": Metric(params=()),
     "nan_euclidean": Metric(params=("squared", "missing_values")),
     "dice": Metric(boolean=True),

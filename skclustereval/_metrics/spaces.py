@@ -119,8 +119,11 @@ def _read_features(X: Any, metric: MetricLike) -> tuple[Array, float]:
             raise ValueError(
                 f"X has 0 {what}(s) (shape={tuple(points.shape)}) while a minimum of 1 is required."
             )
+    if sparse.issparse(points) and metric in ("nan_euclidean", "haversine"):
+        points = points.toarray()
     if metric == "nan_euclidean":
-        return _read_gappy(points, X), 0.0
+        largest_magnitude(np.where(np.isnan(points), 0, points), X)
+        return points, 0.0
     top = largest_magnitude(points, X)
     if metric == "hamming" and points.dtype == np.longdouble:
         points = _category_codes(points)
@@ -130,12 +133,6 @@ def _read_features(X: Any, metric: MetricLike) -> tuple[Array, float]:
             "distance matrix. If it is one, pass metric='precomputed'."
         )
     return points, top
-
-
-def _read_gappy(points: Array, X: Any) -> NDArray:
-    points = points.toarray() if sparse.issparse(points) else points
-    largest_magnitude(np.where(np.isnan(points), 0, points), X)
-    return points
 
 
 def _category_codes(table: NDArray) -> NDArray:
