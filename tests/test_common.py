@@ -18,6 +18,9 @@ ESTIMATORS = [
 
 def expected_failures(estimator):
     wrapped = getattr(estimator, "estimator", "nothing")
+    if isinstance(wrapped, AgglomerativeClustering):
+        reason = "scikit-learn 1.6 runs this even where sparse data is not supported"
+        return {"check_sample_weight_equivalence_on_sparse_data": reason}
     if not (wrapped is None or isinstance(wrapped, KMeans | GaussianMixture)):
         return {}
     reason = "random starts differ for repeated rows, and a mixture takes no weights"

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import metrics
-from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.decomposition import PCA
@@ -69,6 +69,11 @@ def test_searches_and_autoclusterer():
     search = SilhouetteSearch(DBSCAN(), {"eps": [0.03, 0.2, 0.22, 2]}, metric="density").fit(MOONS)
     assert codes(search, MOONS) == set()
     assert codes(AutoClusterer([2, 3], random_state=0).fit(MOONS), MOONS) == set()
+
+
+def test_resampling_does_not_break_clean_density_clusters():
+    search = SilhouetteSearch(HDBSCAN(copy=True), {"min_cluster_size": [5]}).fit(X)
+    assert (diagnose(search, X, random_state=0).cluster_stability > 0.95).all()
 
 
 def test_pipelines_inside_and_around():

@@ -41,6 +41,9 @@ FORMS = {
     "fortran": lambda X: np.asfortranarray(X, float),
     "strided": lambda X: X.astype(float).repeat(2, axis=1)[:, ::2],
     "duplicate entries": split_entries,
+    "hashed": lambda X: sparse.coo_array(
+        (X[X > 0], (X.nonzero()[0], X.nonzero()[1] * 999)), shape=(60, 2**14)
+    ),
     "csr_matrix": sparse.csr_matrix,
     **{
         name: getattr(sparse, f"{name}_array")

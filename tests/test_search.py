@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import load_digits, make_blobs, make_moons
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -78,6 +79,16 @@ def test_a_clusterer_that_overwrites_its_distances():
     ).fit(D)
     assert_array_equal(D, cdist(X, X))
     assert search.best_score_ == pytest.approx(silhouette_score(X, search.labels_))
+
+
+def test_varied_preprocessing_of_text_asks_for_a_space():
+    texts = ["red wine grape", "red grape", "wine grape", "cat dog", "dog cat pet", "pet cat"]
+    grid = {"tfidfvectorizer__binary": [True, False]}
+    search = SilhouetteSearch(make_pipeline(TfidfVectorizer(), KMeans(2, n_init=5)), grid)
+    with pytest.raises(ValueError, match="score_on"):
+        search.fit(texts)
+    labels = search.set_params(score_on=TfidfVectorizer(), random_state=0).fit_predict(texts)
+    assert adjusted_rand_score([0, 0, 0, 1, 1, 1], labels) == 1
 
 
 def test_a_misspelt_parameter_raises():

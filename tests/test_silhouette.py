@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import config_context
 
 from skclustereval import (
@@ -50,6 +51,8 @@ def test_macro_is_the_mean_of_cluster_means():
 
 def test_equal_rows_score_zero():
     assert_array_equal(silhouette_samples(np.ones((4, 2)), [0, 0, 1, 1]), 0)
+    for metric in ("euclidean", "cosine", "manhattan", "density"):
+        assert silhouette_score(sparse.csr_array((600, 9)), np.arange(600) % 2, metric=metric) == 0
 
 
 @pytest.mark.parametrize(("weight", "want"), [(0.5, 0), (1, 0), (1.25, 0.25), (2, 1), (9, 1)])

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import BisectingKMeans, KMeans
-from sklearn.pipeline import Pipeline
 
 from .._runtime.threads import blas_share
-from .pipelines import final_step
+from .pipelines import final_step, is_bare
 
 
 def fit_labels(estimator: Any, X: Any, params: Mapping[str, Any]) -> NDArray:
@@ -44,9 +43,7 @@ def call(model: Any, method: str, X: Any, params: Mapping[str, Any]) -> Any:
 
 def runs_in_threads(estimator: Any) -> bool:
     """Whether fits release the GIL, so that threads do without processes' start-up."""
-    while isinstance(estimator, Pipeline) and len(estimator.steps) == 1:
-        estimator = estimator.steps[0][1]
-    return type(estimator) in (KMeans, BisectingKMeans)
+    return is_bare(estimator) and type(final_step(estimator)[1]) in (KMeans, BisectingKMeans)
 
 
 def predict_renaming(model: Any, typical_rows: Any, labels: NDArray) -> dict | None:

@@ -29,6 +29,11 @@ def k_parameter(estimator: Any) -> str | None:
     return next((prefix + name for name in K_NAMES if name in params), None)
 
 
+def counts_neighbours(estimator: Any) -> bool:
+    """Whether a clusterer counts the rows within a fixed radius, as DBSCAN does."""
+    return final_step(estimator)[1].get_params(deep=False).get("eps") is not None
+
+
 def configured(estimator: Any, params: Mapping[str, Any], seed: int | None) -> Any:
     """A clone with `params` set, and `seed` wherever it has no seed of its own."""
     estimator = clone(estimator)

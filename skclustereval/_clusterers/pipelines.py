@@ -17,6 +17,13 @@ def final_step(estimator: Any) -> tuple[str, Any]:
     return prefix, estimator
 
 
+def is_bare(estimator: Any) -> bool:
+    """Whether the clusterer has no step before it."""
+    if not isinstance(estimator, Pipeline):
+        return True
+    return len(estimator.steps) == 1 and is_bare(estimator.steps[0][1])
+
+
 def _with_steps(pipeline: Pipeline, steps: list) -> Pipeline:
     rebuilt = copy.copy(pipeline)
     rebuilt.steps = steps

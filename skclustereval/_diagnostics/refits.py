@@ -10,7 +10,6 @@ from scipy import sparse
 from .._clusterers.dissimilarity import takes_pairwise
 from .._clusterers.parameters import k_parameter
 from .._clusterers.pipelines import final_step
-from .._clusterers.routing import tail_params
 from .._metrics.metric_names import is_precomputed
 from .._metrics.points import read_numbers
 from .._metrics.scoring import Options
@@ -89,14 +88,10 @@ class Refits:
                 f"refits take at most {MOST_ROWS:,} rows"
             )
 
-    def candidates(self) -> list[Candidate]:
+    def candidates(self, grid: Sequence[Any]) -> list[Candidate]:
         """Fresh clones with a fresh seed."""
-        recipe = self.recipe(self.grid)
         weights = None if self.case.selector._weights is None else self.weights
-        return [
-            Candidate(own, tail, tail_params(recipe.head, tail, self.params, weights))
-            for own, tail in zip(self.grid, recipe.tails, strict=True)
-        ]
+        return self.recipe(grid).candidates(self.params, weights)
 
     def fit(self, candidates: Sequence[Candidate], X: Any) -> list[Fit]:
         fits, _ = fit_all(candidates, X, self.n_jobs)  # the user has seen these warnings
@@ -110,7 +105,7 @@ class Refits:
         smallest = selector.reject_smaller_than
         if not isinstance(smallest, float):
             smallest = max(1, round(smallest * count_rows(X) / self.case.n))
-        fits = self.fit(self.candidates(), X)
+        fits = self.fit(self.candidates(self.grid), X)
         outcomes = [screen(fit, self.weights, selector.noise_label, smallest) for fit in fits]
         options = Options(selector._options(None).average, n_jobs=self.n_jobs)
         score_outcomes(outcomes, self.case.space_of(X, self.weights), self.weights, options)

@@ -16,7 +16,7 @@ from .refits import Skipped, coordinates, covering_rows
 SAMPLE_ROWS = 2500
 # The winner cuts through if it parts this share of the rows from most of their group,
 # and its density silhouette is lower by this much.
-CUT_SHARE, DENSITY_LOSS = 0.02, 0.03
+CUT_SHARE, DENSITY_LOSS = 0.03, 0.03
 
 
 def cut_through(case: Revisit, rng: np.random.Generator, n_jobs: int | None) -> str | None:

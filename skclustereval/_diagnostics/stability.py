@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._clusterers.parameters import counts_neighbours
 from .refits import Refits
 
 N_RESAMPLES = 20
@@ -15,13 +16,13 @@ def cluster_stability(refits: Refits) -> NDArray:
     """Each cluster's mean Jaccard similarity to its best match among the refits'."""
     refits.check_size()
     selector, n = refits.case.selector, len(refits.rows)
-    place = refits.which.tolist().index(selector.best_index_)
     candidates = []
     for _ in range(N_RESAMPLES):
         rows = np.sort(refits.rng.integers(n, size=n))
-        # Repeated rows attract centres, but a density-based clusterer needs the count.
-        rows = np.unique(rows) if refits.has_k else rows
-        candidates.append(refits.candidates()[place]._replace(rows=rows))
+        (winner,) = refits.candidates([selector.best_params_])
+        # Repeated rows pass for dense spots, but without them a radius holds too few.
+        rows = rows if counts_neighbours(winner.estimator) else np.unique(rows)
+        candidates.append(winner._replace(rows=rows))
     clusters, original = selector.silhouette_.clusters, selector.labels_[refits.rows]
     total, seen = np.zeros((2, len(clusters)))
     for candidate, fit in zip(candidates, refits.fit(candidates, refits.X), strict=True):

@@ -81,7 +81,7 @@ def _repeats(space: Space, order: NDArray, codes: NDArray) -> NDArray:
     is_sparse = sparse.issparse(points)
     width = points.nnz / space.n if is_sparse else points.shape[1]
     equal = np.empty(len(suspects), bool)
-    for piece in pieces(len(suspects), budget() / (64 * (width + len(codes)))):
+    for piece in pieces(len(suspects), budget() / (64 * (1 + width + len(codes)))):
         at = suspects[piece]
         differ = points[device.put(order[at])] != points[device.put(order[at - 1])]
         differ = differ.sum(axis=1) > 0 if is_sparse else device.get(differ.any(1))

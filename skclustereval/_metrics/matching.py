@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 from .contingency import read_known, tabulate
 from .labels import check_length, encode, read_labels
-from .points import is_missing
+from .points import canonical_csr, is_missing
 
 
 def match_labels(
@@ -67,8 +67,7 @@ def match_labels(
     gains = sparse.csr_array(
         (np.r_[overlap + 1, np.ones(k)], (np.r_[pred, spare], np.r_[true, len(classes) + spare]))
     )
-    gains.indices, gains.indptr = (gains.indices.astype(np.int32), gains.indptr.astype(np.int32))
-    _, partners = min_weight_full_bipartite_matching(gains, maximize=True)
+    _, partners = min_weight_full_bipartite_matching(canonical_csr(gains), maximize=True)
     names |= {i: classes[j] for i, j in enumerate(partners) if j < len(classes)}
     taken = {*classes, *names.values(), unlabeled, noise_label}
     numeric = all(isinstance(name, int | float) for name in classes)

@@ -118,11 +118,20 @@ def _keep_integers(source: Any, rounded: NDArray, centre: bool) -> NDArray:
     return narrow if (narrow == exact).all() else exact
 
 
+def canonical_csr(X: Any) -> Any:
+    """A CSR copy with no duplicate entries, and the 32-bit indices that scikit-learn needs."""
+    matrix = X.tocsr(copy=True)
+    matrix.sum_duplicates()
+    if max(matrix.nnz, *matrix.shape) < 2**31:
+        matrix.indices = matrix.indices.astype(np.int32, copy=False)
+        matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+    return matrix
+
+
 def _read_sparse(X: Any, centre_integers: bool) -> Array:
     if X.ndim != 2:
         return read_numbers(X.toarray())
-    matrix = sparse.csr_array(X, copy=True)
-    matrix.sum_duplicates()
+    matrix = sparse.csr_array(canonical_csr(X))
     huge = matrix.dtype.kind in "iu" and np.abs(matrix.data).max(initial=0) >= EXACT_INTEGERS
     if huge or matrix.dtype.kind == "c" or matrix.nnz > DENSE_ENOUGH * X.shape[0] * X.shape[1]:
         return read_numbers(matrix.toarray(), centre_integers=centre_integers)

@@ -51,18 +51,21 @@ class Options:
 
 
 def warn_if_slow(space: Space, counts: Sequence[int], options: Options) -> None:
-    if options.n_scored is not None:
-        return
     method, seconds = cheapest(space, counts, space.n)
-    if seconds > SLOW and is_quadratic(method):
-        seconds /= count_jobs(options.n_jobs) or native_threads()
-        if seconds > SLOW:
-            warn(
-                f"Scoring {space.n:,} rows exactly will take roughly "
-                f"{seconds / 60:,.0f} minutes. Pass n_scored='auto' to score a sample "
-                f"that is large enough to be right within {TOLERANCE}.",
-                SlowScoringWarning,
-            )
+    if seconds <= SLOW or (options.n_scored is not None and is_quadratic(method)):
+        return
+    seconds /= count_jobs(options.n_jobs) or native_threads()
+    if seconds > SLOW:
+        advice = (
+            f"Pass n_scored='auto' to score just enough rows to be right within {TOLERANCE}."
+            if is_quadratic(method)
+            else "With this metric, only fewer rows, columns or clusters would shorten it."
+        )
+        warn(
+            f"Scoring {space.n:,} rows exactly will take roughly {seconds / 60:,.0f} minutes. "
+            + advice,
+            SlowScoringWarning,
+        )
 
 
 def score_all(

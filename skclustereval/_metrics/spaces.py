@@ -14,7 +14,7 @@ from .._runtime.device import HOST, Array, device_of
 from .._runtime.notices import warn
 from .labels import check_length, factorize
 from .metric_names import MetricLike, canonical
-from .points import TextError, largest_magnitude, read_array, read_numbers
+from .points import TextError, canonical_csr, largest_magnitude, read_array, read_numbers
 from .rewrites import rewrite_for
 from .weights import check_weights
 
@@ -66,6 +66,10 @@ def make_space(
         (points, metric), params = rewrite(dense, params, weights), {}
         top = largest_magnitude(points, points)
     entry, exponent = describe(metric), 0
+    if sparse.issparse(points) and (entry.degree or metric == "cosine") and "w" not in params:
+        used = np.bincount(points.indices, minlength=1) > 0
+        if 0 < used.sum() < points.shape[1] / 2:  # as after hashing: most columns add nothing
+            points = points[:, used.nonzero()[0]]
     if entry.boolean:
         points = points != 0
     elif entry.degree:
@@ -81,8 +85,7 @@ def make_space(
 
 def _read_distances(X: Any) -> NDArray:
     if sparse.issparse(X) and X.ndim == 2:
-        stored = sparse.coo_array(X.tocsr(copy=True))
-        stored.sum_duplicates()
+        stored = canonical_csr(X).tocoo()
         n = X.shape[0]
         if X.shape[1] == n and (stored.row != stored.col).sum() < n * (n - 1):
             raise ValueError(

@@ -10,6 +10,7 @@ from scipy import sparse
 from .._clusterers.filled import nearest_among
 from .._clusterers.parameters import K_NAMES
 from .._distances.interface import Space
+from .._distances.neighbours import uses_tree
 from .._metrics.scores import Score
 from .._metrics.scoring import Options
 from .._metrics.spaces import make_space
@@ -18,9 +19,9 @@ from .._runtime.notices import warn
 from .._runtime.progress import progress_bar
 from . import portfolio
 from .base import BaseSelector, report_failures
-from .data import as_table, check_varied, count_distinct, random_rows
+from .data import as_table, check_varied, random_rows
 from .fits import fit_all, pass_on
-from .k_selector import check_k_values
+from .k_values import check_k_values, is_exhaustive
 from .recipe import Recipe
 from .shape_rule import Judge, Verdict, density_space
 from .sweep import Outcome, ranks, score_outcomes, screen
@@ -121,11 +122,12 @@ class AutoClusterer(BaseSelector):
     reason_ : str
         Why, in a sentence.
     metric_ : {"euclidean", "density"}
-        The metric of all reported scores: "density" if HDBSCAN won.
+        The metric of all reported scores: "density" if HDBSCAN won, unless X has
+        over 200,000 rows and over 5 columns, where that would take long.
     results_ : dict of ndarray
         As in `SilhouetteKSelector`, with `algorithm` in place of `k`. The winner has
-        rank 1, though another candidate may score higher. Over 200,000 rows, scores
-        come from a sample.
+        rank 1, though another candidate may score higher. Over 200,000 rows, Euclidean
+        scores come from a sample.
     n_clusters_, best_score_, best_index_, best_params_, best_estimator_, labels_, \
 sample_scores_, silhouette_, candidate_labels_, metric_params_
         As in `SilhouetteKSelector`.
@@ -171,10 +173,10 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
             The fitted clusterer.
         """
         n_jobs, X = Options(n_jobs=self.n_jobs).n_jobs, as_table(X)
-        hashes, known = self._start(X, y)
+        distinct, known = self._start(X, y)
         seed = self._fitted_seed
         space, weights = make_space(_dense(X), "euclidean", None, sample_weight)
-        check_varied(distinct := count_distinct(X, hashes), space.n)
+        check_varied(distinct, space.n)
         if sample_weight is not None:
             warn(
                 "HDBSCAN and GaussianMixture take no sample_weight, so the weights "
@@ -182,7 +184,11 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
             )
         points = np.asarray(space.points, np.float64)
         rows = random_rows(weights, MOST_ROWS, np.random.default_rng(seed))
-        ks = check_k_values(self.k_values, max(2, min(len(rows) - 1, distinct)))
+        most = max(2, min(len(rows) - 1, distinct))
+        ks, self._exhaustive = (
+            check_k_values(self.k_values, most),
+            is_exhaustive(self.k_values, most),
+        )
         trials = _Trials(points[rows], weights[rows], seed, n_jobs)
         (best, ground), density = self._choose(trials, ks)
 
@@ -191,13 +197,13 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
         outcomes = trials.outcomes
         if len(rows) < space.n:
             outcomes = _extended(outcomes, points, rows, weights)
-        if self.algorithm_ == "HDBSCAN":
+        if self.algorithm_ == "HDBSCAN" and (space.n <= MOST_EXACT or uses_tree(space)):
             self.metric_, space = "density", density_space(space)
             for i, outcome in enumerate(outcomes):
                 outcome.score = density.get(i) if len(rows) == space.n else None
         self._score_rest(outcomes, space, weights, seed)
 
-        self._record(trials.grid, outcomes, weights, known, hashes, {})
+        self._record(trials.grid, outcomes, weights, known, {})
         values = self.results_["score"].copy()
         values[best] = np.inf
         self.results_["rank"] = ranks(values)

@@ -15,7 +15,7 @@ from .._metrics.contingency import Known, read_known
 from .._metrics.labels import check_length
 from .._metrics.scoring import Options
 from .._runtime.notices import DoubtfulWinnerWarning, warn
-from .data import as_table, count_rows, fingerprint, row_hashes
+from .data import as_table, count_distinct, count_rows, fingerprint, row_hashes
 from .doubts import near_ties, outlier_split, range_edge
 from .recipe import Recipe, view
 from .scorers import SilhouetteScorer
@@ -34,6 +34,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
     # The fitted steps that all candidates share, and the fitted `score_on`.
     _head: Any = None
     _view: Any = None
+    _exhaustive = False
     # What the scores of a selector without these parameters use.
     noise_label: Any = -1
     reject_smaller_than: float = 1
@@ -47,8 +48,8 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         given = isinstance(self.random_state, Integral)
         return int(self.random_state if given else state.randint(2**31 - 1))
 
-    def _start(self, X: Any, y: Any) -> tuple[NDArray, Known | None]:
-        """Note X's columns; return its rows' hashes, and any known labels."""
+    def _start(self, X: Any, y: Any) -> tuple[int, Known | None]:
+        """Note X's columns; return the number of its distinct rows, and any known labels."""
         self._fitted_seed = self._seed()
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -62,7 +63,9 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         if y is not None and getattr(y, "shape", (0, 1))[1:] in ((), (1,)):
             known = read_known(y, None, "y")
             check_length(count_rows(X), known.codes, "y")
-        return row_hashes(X), known
+        hashes = row_hashes(X)
+        self._fingerprint = fingerprint(hashes)
+        return count_distinct(X, hashes), known
 
     def _record(
         self,
@@ -70,7 +73,6 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         outcomes: Sequence[Outcome],
         weights: NDArray,
         known: Known | None,
-        hashes: NDArray,
         fit_params: Mapping[str, Any],
     ) -> None:
         """Store what describes all candidates."""
@@ -80,7 +82,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         self.candidate_labels_ = np.array(
             [unfitted if o.fit.labels is None else o.fit.labels for o in outcomes]
         )
-        self._fingerprint, self._fit_params = fingerprint(hashes), dict(fit_params)
+        self._fit_params = dict(fit_params)
         self._weights = weights if (weights != 1).any() else None
 
     def _crown(self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int) -> None:
@@ -106,6 +108,8 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         raise NotImplementedError
 
     def _range_edge(self) -> str | None:
+        if self._exhaustive:
+            return None
         return range_edge(list(self.results_["params"]), self.best_index_, self._k_name())
 
     def _warn_doubts(self) -> None:

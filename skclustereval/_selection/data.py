@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._metrics.points import read_array
+from .._metrics.points import canonical_csr, read_array
 from .._runtime.memory import pieces
 
 
 def as_table(X: Any) -> Any:
     """Lists of numbers, and bare array-likes, as arrays; anything else as it is."""
     if sparse.issparse(X):
-        return _canonical(X)
+        return canonical_csr(X)
     if isinstance(X, np.matrix) or (hasattr(X, "__array__") and not hasattr(X, "shape")):
         return np.asarray(X)
     if hasattr(X, "shape") and len(X.shape):
@@ -30,13 +30,6 @@ def as_table(X: Any) -> Any:
     if array.dtype.kind in "biuf":
         return array
     return np.array(X, object) if array.ndim > 1 else X
-
-
-def _canonical(X: Any) -> Any:
-    """Without duplicate entries, which some clusterers misread."""
-    matrix = X.tocsr(copy=True)
-    matrix.sum_duplicates()
-    return matrix
 
 
 def count_rows(X: Any) -> int:

@@ -1,7 +1,6 @@
 """Choosing the number of clusters."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,35 +10,15 @@ from .._clusterers.parameters import k_parameter
 from .._clusterers.pipelines import final_step
 from .._clusterers.routing import routing_enabled
 from .._metrics.metric_names import MetricLike
+from .k_values import check_k_values, is_exhaustive
 from .sweep import Outcome
 from .wrapper import Grid, WrappingSelector
-
-LARGEST_DEFAULT_K = 10
 
 
 def default_clusterer() -> KMeans:
     # With one start, the chosen k follows the seed.
     kmeans = KMeans(n_init=10)
     return kmeans.set_fit_request(sample_weight=True) if routing_enabled() else kmeans
-
-
-def check_k_values(k_values: Any, most_clusters: int) -> list[int]:
-    """Sorted Python ints without repeats; by default 2..10, as far as the data allows."""
-    if k_values is None:
-        return list(range(2, min(LARGEST_DEFAULT_K, most_clusters) + 1))
-    if isinstance(k_values, str) or not isinstance(k_values, Iterable):
-        raise TypeError(
-            f"k_values must be a list or range, such as range(2, 11), not {k_values!r}."
-        )
-    values = list(k_values)
-    for k in values:
-        if isinstance(k, bool) or not (
-            isinstance(k, Real) and float(k).is_integer() and float(k) >= 1
-        ):
-            raise ValueError(f"k_values must hold positive integers, but has {k!r}.")
-    if not values:
-        raise ValueError("k_values is empty. Pass at least one k, such as range(2, 11).")
-    return sorted(set(map(int, values)))
 
 
 class SilhouetteKSelector(WrappingSelector):
@@ -182,13 +161,8 @@ class SilhouetteKSelector(WrappingSelector):
         return name
 
     def _grid(self, most_clusters: int) -> Grid:
-        self._most_clusters, name = most_clusters, self._k_name()
+        self._exhaustive, name = is_exhaustive(self.k_values, most_clusters), self._k_name()
         return [{name: k} for k in check_k_values(self.k_values, most_clusters)]
-
-    def _range_edge(self) -> str | None:
-        # Nothing lies beyond a default range that the data itself cut short.
-        cut_short = self.k_values is None and self.best_k_ == self._most_clusters
-        return None if cut_short else super()._range_edge()
 
     def _crown(self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int) -> None:
         params = self.results_["params"]

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._clusterers.dissimilarity import common_metric, takes_pairwise
 from .._clusterers.labelling import call, predict_renaming
 from .._clusterers.parameters import check_clusterer
-from .._clusterers.pipelines import final_step, join
+from .._clusterers.pipelines import final_step, is_bare, join
 from .._clusterers.routing import requested, routing_enabled, takes_weights
 from .._metrics.metric_names import is_count
 from .._metrics.scoring import Options, warn_if_slow
@@ -23,7 +23,7 @@ from .._metrics.weights import check_weights
 from .._runtime.notices import warn
 from .._runtime.progress import progress_bar
 from .base import BaseSelector, report_failures
-from .data import as_table, check_varied, count_distinct, count_rows, take_rows
+from .data import as_table, check_varied, count_rows, take_rows
 from .fits import fit_all, pass_on
 from .recipe import Recipe, fit_view, scoring_space, square_if_condensed
 from .scorers import SilhouetteScorer
@@ -86,10 +86,9 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         check_smallest(self.reject_smaller_than)
         check_clusterer(self._estimator())
         X = square_if_condensed(as_table(X), self._estimator())
-        hashes, known = self._start(X, y)
+        distinct, known = self._start(X, y)
         n, seed = count_rows(X), self._fitted_seed
         options = self._options(seed)
-        distinct = count_distinct(X, hashes)
         grid = self._grid(max(2, min(n - 1, distinct)))
         recipe = self._recipe(grid, seed)
         metric, metric_params = common_metric(recipe.tails, self.metric, self.metric_params)
@@ -100,7 +99,15 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         self._head, self._view = recipe.head, None
         if self.score_on is not None:
             self._view, Z = fit_view(self.score_on, X, seed)
-        space, weights = scoring_space(Z, n, metric, metric_params, given)
+        try:
+            space, weights = scoring_space(Z, n, metric, metric_params, given)
+        except ValueError as error:
+            if self.score_on is not None or all(map(is_bare, recipe.tails)):
+                raise
+            raise ValueError(
+                f"{error} The grid varies the preprocessing, so candidates are scored on the "
+                "data before those steps. Pass score_on, a transformer that makes it fit to score."
+            ) from error
         check_varied(distinct, n)
         k_name = self._k_name() or ""
         counts = [own[k_name] if is_count(own.get(k_name)) else 2 for own in grid]
@@ -119,7 +126,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
             score_outcomes(outcomes, space, weights, options, advance)
 
         self.metric_, self.metric_params_ = metric, metric_params
-        self._record(grid, outcomes, weights, known, hashes, params)
+        self._record(grid, outcomes, weights, known, params)
         best = int(self.results_["rank"].argmin())
         score, model = outcomes[best].score, outcomes[best].fit.model
         assert score is not None
