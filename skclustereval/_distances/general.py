@@ -7,7 +7,7 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.spatial.distance import cdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.metrics import pairwise
 
 from .._runtime.device import Array
@@ -77,6 +77,8 @@ class GeneralKernel(Kernel):
         if self.metric in _OUR_OWN:
             return _OUR_OWN[self.metric](left, right, **self.params)
         name = "cityblock" if self.metric == "manhattan" else self.metric
+        if left is right and not self.self_share.any():
+            return squareform(pdist(left, name, **self.params))
         return cdist(left, right, name, **self.params)
 
     def against(self, sources: Rows, scratch: Array) -> Measure:

@@ -1,20 +1,26 @@
 """How many threads we may use, and holding native libraries to their share."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from functools import cache, partial
+from functools import lru_cache, partial
 
 from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 
-@cache
+@lru_cache(maxsize=1)
+def _libraries(n_modules: int) -> dict[str, ThreadpoolController]:
+    # Finding them takes longer than scoring small data, and only an import adds any.
+    controller = ThreadpoolController()
+    return {api: controller.select(user_api=api) for api in ("blas", "openmp")}
+
+
 def _pools(api: str) -> ThreadpoolController:
-    # Finding the libraries takes longer than scoring a small data set.
-    return ThreadpoolController().select(user_api=api)
+    return _libraries(len(sys.modules))[api]
 
 
 def in_main_thread() -> bool:
