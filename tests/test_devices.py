@@ -51,7 +51,7 @@ def test_sampled_rows_and_integers(put):
     assert_allclose(got, want, atol=1e-10)
 
 
-def test_long_float32_sums_of_equal_terms(put):
+def test_long_float32_sums_of_equal_terms(put, monkeypatch):
     rng = np.random.default_rng(0)
     n = 40_000 if "cpu" not in str(put(np.zeros(1)).device) else 3000
     # Few distinct distances, so rounding errors add up and do not cancel.
@@ -59,6 +59,7 @@ def test_long_float32_sums_of_equal_terms(put):
     X[np.arange(n)[:, None], rng.integers(256, size=(n, 3))] = 0.7
     labelings = [rng.integers(2, size=n), X[:, :64].any(axis=1)]
     want = silhouette_batch(X.astype(float), labelings)
+    monkeypatch.setattr(tiles, "SIDE", 1700)  # several runs a tile, as on a GPU
     for mine, theirs in zip(silhouette_batch(put(X), labelings), want, strict=True):
         assert_allclose(mine.samples, theirs.samples, rtol=0, atol=1e-5)
 

@@ -12,6 +12,8 @@ from .._runtime.device import HOST, Array, Device
 SPARSE_COST, SPARSE_SETUP = 4.5, 12
 # With more clusters than this for each labeling, it is not worth looking for repeats.
 MANY = 16
+# Longer float32 sums of like terms, as in a GPU's tiles, could drift by over 1e-5.
+RUN = 512
 
 
 class Membership:
@@ -53,10 +55,20 @@ class Membership:
 
     def add(self, tile: Array, totals: Array) -> None:
         """Add the sums of `tile`'s rows to their clusters' rows in `totals`."""
-        sums = self.matrix @ tile
+        long_float32 = self.matrix.shape[1] > RUN and self.matrix.dtype.itemsize == 4
+        sums = _in_runs(self.matrix, tile) if long_float32 else self.matrix @ tile
         if sparse.issparse(sums):
             sums = sums.toarray()
         totals[self.slots] += sums if self.spread is None else sums[self.spread]
+
+
+def _in_runs(matrix: Array, tile: Array) -> Array:
+    """The product, as a sum of products over RUN rows each."""
+    runs = len(tile) // RUN
+    whole = runs * RUN
+    left = matrix[:, :whole].reshape(len(matrix), runs, RUN).swapaxes(0, 1)
+    sums = (left @ tile[:whole].reshape(runs, RUN, tile.shape[1])).sum(0)
+    return sums if whole == len(tile) else sums + matrix[:, whole:] @ tile[whole:]
 
 
 def _sparse(local: NDArray, count: int, weights: NDArray) -> sparse.csc_array:
