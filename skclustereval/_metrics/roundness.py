@@ -8,8 +8,6 @@ from scipy.spatial.distance import cdist
 
 # A covariance is fitted only with this many rows for each number in the mixture.
 ROWS_PER_PARAMETER = 3
-# A difference in BIC (Kass and Raftery, 1995).
-STRONG_EVIDENCE = 10
 
 
 def mixture_size(k: int, d: int) -> float:
@@ -17,15 +15,15 @@ def mixture_size(k: int, d: int) -> float:
     return k * (d + 1) * (d + 2) / 2
 
 
-def looks_round(X: NDArray, partitions: Sequence[NDArray], counts: NDArray) -> bool:
-    """Whether the best round mixture has a clearly lower BIC than the best full one.
+def round_evidence(X: NDArray, partitions: Sequence[NDArray], counts: NDArray) -> float:
+    """By how much the best round mixture has a lower BIC than the best full one.
 
     Each partition gives one mixture of each kind, from its clusters' moments. `X` is
     centred, partitions number their clusters from 0, and row i counts `counts[i]`.
     """
     n, d = counts.sum(), X.shape[1]
     if ROWS_PER_PARAMETER * mixture_size(1, d) > n:
-        return False
+        return 0
     X = X / np.abs(X).max()
     round_bics, full_bics = [], []
     for codes in [np.zeros(len(X), np.intp), *partitions]:
@@ -48,7 +46,7 @@ def looks_round(X: NDArray, partitions: Sequence[NDArray], counts: NDArray) -> b
             whitened = (axes / np.sqrt(spreads)).T @ (X - centres[c]).T
             logs[c] = priors[c] - ((whitened**2).sum(axis=0) + np.log(spreads).sum()) / 2
         full_bics.append(mixture_size(k, d) * np.log(n) - 2 * counts @ _log_sum(logs))
-    return bool(min(round_bics) + STRONG_EVIDENCE < min(full_bics))
+    return float(min(full_bics) - min(round_bics))
 
 
 def _log_sum(logs: NDArray) -> NDArray:

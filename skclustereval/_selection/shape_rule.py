@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from .._distances.interface import Space, multiplicity
 from .._metrics.contingency import Known, tabulate
 from .._metrics.metric_names import DEFAULT_MIN_SAMPLES
-from .._metrics.roundness import looks_round
+from .._metrics.roundness import round_evidence
 from .._metrics.scoring import Options, score_all
 from .._metrics.valleys import valley_evidence
 from .portfolio import SMALLEST_CLUSTER
@@ -32,8 +32,10 @@ LIKELY_VALLEY = 1.0
 ROWS_PER_COLUMN = 5
 # A partition merely merges blobs if it crosses their borders for at most this share of
 # the rows, and keeps this share of their plain silhouette.
-CROSSING = 0.03
-STILL_COMPACT = {"apart": 0.9, "faint gaps": 0.5}
+CROSSING = 0.05
+STILL_COMPACT = 0.5
+# The lead in BIC at which round blobs overrule a partition that has gaps or valleys.
+CLEARLY_ROUND = 25
 
 Ground = Literal["apart", "valleys", "faint gaps", "blobs", "mixture", "nothing"]
 
@@ -87,8 +89,8 @@ class Judge:
         if best is None:
             best, ground = (max(self.by_density, key=self._gaps, default=favourite), "faint gaps")
             if self._gaps(best) < FAINT_GAPS or self.rank[best] >= self.rank[favourite]:
-                return Verdict(favourite, "blobs" if self._round(favourite) else "nothing")
-        if self._merely_merges(best, STILL_COMPACT[ground]) and self._round(best):
+                return Verdict(favourite, "blobs" if self._round(favourite) > 0 else "nothing")
+        if self._merely_merges(best) and self._round(best) > CLEARLY_ROUND:
             return Verdict(favourite, "blobs")
         return Verdict(best, ground)
 
@@ -115,7 +117,7 @@ class Judge:
         # Either average alone is met by one large, or many small, lucky clusters.
         return min(self.density[i].value, float(self.density[i].cluster_scores.mean()))
 
-    def _merely_merges(self, i: int, compact: float) -> bool:
+    def _merely_merges(self, i: int) -> bool:
         pair = [self.sound[i], self.sound[self.favourite]]
         crossing = self.parted(self.favourite, by=i)
         if pair[0].count > pair[1].count or crossing > CROSSING:
@@ -123,8 +125,8 @@ class Judge:
         if pair[0].count == pair[1].count and crossing < 1e-12:  # the same partition
             return False
         own, best = score_all(self.space, pair, self.weights, self.options)
-        return own.value >= compact * best.value
+        return own.value >= STILL_COMPACT * best.value
 
-    def _round(self, rival: int) -> bool:
+    def _round(self, rival: int) -> float:
         tried = [c.codes for i, c in self.sound.items() if i == rival or i not in self.by_density]
-        return looks_round(self.X, tried, self.counts)
+        return round_evidence(self.X, tried, self.counts)
