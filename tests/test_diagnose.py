@@ -56,6 +56,7 @@ def test_clean_blobs():
         ("tiny_cluster", np.vstack([X, np.full((2, 4), 900)]), range(2, 7)),
         ("unstable", RNG.normal(size=(200, 6)), [5]),
         ("shape", MOONS, range(2, 7)),
+        ("shape", make_moons(150, noise=0.05, random_state=0)[0], range(2, 11)),
         ("shape", make_circles(500, noise=0.04, factor=0.4, random_state=0)[0], range(2, 7)),
     ],
 )

@@ -49,7 +49,9 @@ def cut_through(case: Revisit, rng: np.random.Generator, n_jobs: int | None) -> 
     if winner.error:
         return None
     space, _ = make_space(X, "euclidean", None, None)
-    judge = Judge(space, weights, outcomes, 0, range(1, len(outcomes)), n_jobs)
+    scored = np.isfinite(selector.results_["score"])
+    others = list(selector.candidate_labels_[:, rows][scored])
+    judge = Judge(space, weights, outcomes, 0, range(1, len(outcomes)), n_jobs, others)
     best = judge.verdict().winner
     own, better = judge.density[0], judge.density[best]
     cut, sizes = judge.parted(best, by=0), np.sort(better.clustering.sizes)

@@ -53,6 +53,7 @@ class Judge:
     """Picks among outcomes that have no noise, on rows that all have weight.
 
     `favourite` is the plain silhouette's winner, and `by_density` are HDBSCAN's.
+    Labelings that are `passed_over` cannot win, but help to tell if the data is round.
     """
 
     def __init__(
@@ -63,7 +64,9 @@ class Judge:
         favourite: int,
         by_density: Sequence[int],
         n_jobs: int | None,
+        passed_over: Sequence[NDArray] = (),
     ) -> None:
+        self.passed_over = [np.unique(labels, return_inverse=True)[1] for labels in passed_over]
         self.space, self.weights, self.options = space, weights, Options(n_jobs=n_jobs)
         self.sound = {
             i: o.clustering for i, o in enumerate(outcomes) if o.clustering and not o.error
@@ -129,4 +132,4 @@ class Judge:
 
     def _round(self, rival: int) -> float:
         tried = [c.codes for i, c in self.sound.items() if i == rival or i not in self.by_density]
-        return round_evidence(self.X, tried, self.counts)
+        return round_evidence(self.X, tried + self.passed_over, self.counts)
