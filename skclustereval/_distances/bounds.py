@@ -73,11 +73,11 @@ class _Bounds:
         self.edges = self.codes.searchsorted(np.arange(count + 1))
         self.totals, self.centroids, self.squares = cloud.moments(self.codes, count)
         shapes = [self._shape(cluster) for cluster in range(count)]
-        self.spread, self.widest, self.radial = np.array(shapes).T
+        self.spread, self.widest, self.radial = cloud.device.put(np.array(shapes).T.copy())
 
     def _shape(self, cluster: int) -> tuple[float, float, float]:
-        """A cluster's total variance, a bound on it along any one direction, and
-        the standard deviation of its members' squared radii."""
+        """A cluster's total variance, a bound on its standard deviation in any one
+        direction, and the standard deviation of its members' squared radii."""
         if not self.totals[cluster]:
             return 0, 0, 0
         device = self.cloud.device
@@ -95,53 +95,56 @@ class _Bounds:
             # The 4-norm of the eigenvalues bounds the largest.
             widest = float(((covariance @ covariance) ** 2).sum()) ** 0.25
         radial = float(((np.sqrt(shares) * (radii / spread - 1)) ** 2).sum()) ** 0.5
-        return spread, spread * widest, spread * radial
+        return spread, (spread * widest) ** 0.5, spread * radial
 
     def needed(self, positions: NDArray) -> NDArray:
         """Which other clusters may be nearest, as (clusters, positions)."""
-        rows, get = as_rows(positions), self.cloud.device.get
-        means, slack = map(get, self.cloud.mean_squares(rows, self.centroids, self.squares))
+        device, rows, width = self.cloud.device, as_rows(positions), len(positions)
+        xp = device.xp
+        means, slack = self.cloud.mean_squares(rows, self.centroids, self.squares)
         slack *= SLACK
-        means[self.codes[rows], np.arange(len(positions))] = np.inf
-        means[self.totals == 0] = np.inf
-        ceiling = (means + slack).min(axis=0)
+        means.reshape(-1)[device.put(self.codes[rows] * width + np.arange(width))] = np.inf
+        if not self.totals.all():
+            means[device.put(self.totals == 0)] = np.inf
+        ceiling = xp.amin(means + slack, 0)
         means -= slack
-        needed = means <= ceiling + self.spread[:, None]
-        cluster, row = np.divmod(needed.ravel().nonzero()[0], len(positions))
-        low, error = means[cluster, row], 2 * slack[cluster, row]
-        radius = np.sqrt(np.maximum(low + error - self.spread[cluster], 0))
-        deviation = 2 * np.sqrt(self.widest[cluster]) * radius + self.radial[cluster]
+        needed = (means <= ceiling + self.spread[:, None]).reshape(-1)
+        (cells,) = xp.where(needed)
+        cluster = cells // width
+        low, error = means.reshape(-1)[cells], 2 * slack.reshape(-1)[cells]
+        radius = xp.sqrt((low + error - self.spread[cluster]).clip(0, None))
+        deviation = 2 * self.widest[cluster] * radius + self.radial[cluster]
         with np.errstate(all="ignore"):  # a NaN or infinity rules nothing out
-            beaten = low / (1 + (deviation / low) ** 2) > ceiling[row]
-        needed[cluster[beaten], row[beaten]] = False
-        return needed
+            beaten = low / (1 + (deviation / low) ** 2) > ceiling[cells - cluster * width]
+        needed[cells] = ~beaten
+        return device.get(needed).reshape(-1, width)
 
 
 def _plan(bounds: _Bounds, band: NDArray) -> tuple[list[Job], NDArray]:
-    edges, count = bounds.edges, len(bounds.totals)
-    step = min(budget() / (512 * bounds.threads), 2**17) / count
+    edges, count, device = bounds.edges, len(bounds.totals), bounds.cloud.device
+    step = min(device.budget() / (512 * bounds.threads), 2**17 * device.bulk) / count
     parts = [band[cut] for cut in pieces(len(band), step)]
     threads = bounds.threads if len(parts) > 2 else 1
     needed = np.hstack(list(map_threads(bounds.needed, parts, threads)))
-    own = bounds.codes[band]
     everything = np.arange(len(bounds.codes))
     members = [everything[edges[c] : edges[c + 1]] for c in range(count)]
     if len(band) < len(everything):
-        needed[own, np.arange(len(band))] = True
+        needed[bounds.codes[band], np.arange(len(band))] = True
         jobs = [Job(members[c], band[needed[c]], "one way") for c in range(count)]
         return jobs, ~needed
     # Two clusters that mostly need each other are cheaper measured whole, once.
     share = np.array([np.add.reduceat(row, edges[:-1], dtype=np.intp) for row in needed])
-    share = share / np.diff(edges)
+    sizes = np.diff(edges)
+    share = share / sizes
     mutual = share + share.T > 1
     jobs = []
     for c in range(count):
-        whole = mutual[c][own]
+        whole = mutual[c].repeat(sizes)
         later = slice(edges[c + 1], None)
         jobs += [
             Job(members[c], members[c], "triangle"),
             Job(members[c], band[later][whole[later]], "mirrored"),
             Job(members[c], band[needed[c] & ~whole], "one way"),
         ]
-    needed[own, band] = True
+        needed[c, edges[c] : edges[c + 1]] = True
     return jobs, ~needed

@@ -71,7 +71,7 @@ class Directions(moments.Cloud):
                 # All rows point one way, as offset data does.
                 anchor = points[int(some[0])]
                 placed = device.empty(points.shape, device.xp.float64)
-                for cut in pieces(len(points), 2**15 / points.shape[1] * 64**device.is_gpu):
+                for cut in pieces(len(points), 2**15 * device.bulk / points.shape[1]):
                     placed[cut] = self.relative(points[cut], anchor)
                 return placed
         placed = _scaled(points, device, 1 / self.norms)

@@ -16,7 +16,8 @@ from .._runtime.memory import pieces
 from .interface import Kernel, Measure, Rows, SelfPairs, Space
 
 # Entries under this share of |x|^2 are at risk. It keeps a distance's relative error
-# near 1e-10 in float64, where it is multiplied by sqrt(d), and 1e-6 in float32.
+# near 1e-10 in float64, where it is multiplied by sqrt(d), and under 5e-6 in float32,
+# where the error grows as the cube root of d up to about 128 columns.
 RISK_FLOAT64 = 4e-6
 RISK_FLOAT32 = 0.2
 FLOAT32_UNDERFLOW = 1e-30
@@ -47,10 +48,11 @@ class Anchored:
         self.left, lengths = self._operand(rows, -2, extra)
         self.left[:, :-2] *= -2
         if dtype == xp.float32:
-            self.limits = lengths * RISK_FLOAT32 + FLOAT32_UNDERFLOW
+            risk = RISK_FLOAT32 * min(1, self.left.shape[1] / 128) ** (1 / 3)
+            self.limits = lengths * risk + FLOAT32_UNDERFLOW
         else:
             self.limits = lengths * (RISK_FLOAT64 * self.left.shape[1] ** 0.5)
-        self.limit = float(self.limits.max())
+        self.limit = self.limits.max()
 
     def _operand(self, rows: Array, column: int, extra: Array) -> tuple[Array, Array]:
         """[x, |x|^2, 1] or [x, 1, |x|^2], by the `column` that takes the length."""
@@ -78,9 +80,13 @@ class Anchored:
         if same is not None:
             diagonal = tuple(map(self.device.put, same))
             squared[diagonal] = np.inf
-        risky = None
-        if float(squared.min()) < self.limit:
-            risky = self.device.xp.where((squared < self.limits[:, None]).reshape(-1))[0]
+        xp, width, risky = self.device.xp, squared.shape[1], None
+        # Only NumPy finds a whole tile's minimum sooner than each row's.
+        if self.device is not HOST or squared.min() < self.limit:
+            (rows,) = xp.where(xp.amin(squared, 1) < self.limits)
+            if len(rows):
+                (found,) = xp.where((squared[rows] < self.limits[rows][:, None]).reshape(-1))
+                risky = rows[found // width] * width + found % width
         if same is not None:
             squared[diagonal] = 0
         return risky

@@ -12,8 +12,8 @@ from .._runtime.device import HOST, Array, Device
 SPARSE_COST, SPARSE_SETUP = 4.5, 12
 # With more clusters than this for each labeling, it is not worth looking for repeats.
 MANY = 16
-# Longer float32 sums of like terms, as in a GPU's tiles, could drift by over 1e-5.
-RUN = 512
+# Rows summed in one run, by a float's bytes: longer sums of like terms drift too far.
+RUNS = {4: 512, 8: 4096}
 
 
 class Membership:
@@ -21,15 +21,20 @@ class Membership:
 
     def __init__(self, slots: NDArray, weights: NDArray, device: Device, dtype: Any) -> None:
         """`slots` (labelings, rows) numbers the clusters in common; noise is -1."""
-        low = max(int(slots.min()), 0)
+        low, high = int(slots.min()), int(slots.max())
+        self.spread = None
+        if low == high >= 0:
+            self.slots: Array = slice(low, low + 1)
+            self.matrix = device.cast(device.put(weights[None]), dtype)
+            return
+        low = max(low, 0)
         # Noise lands in an extra last place, which is then dropped.
-        met = np.zeros(int(slots.max()) - low + 2, bool)
+        met = np.zeros(high - low + 2, bool)
         places = np.where(slots < 0, -1, slots - low)
         met[places] = True
         present, local = met[:-1].nonzero()[0], (met.cumsum() - 1)[places]
         unbroken = len(present) == len(met) - 1
         self.slots = slice(low, low + len(present)) if unbroken else device.put(present + low)
-        self.spread = None
         if device is HOST and len(present) > MANY * len(slots):
             self.matrix = _sparse(local, len(present), weights.astype(dtype))
             return
@@ -55,19 +60,19 @@ class Membership:
 
     def add(self, tile: Array, totals: Array) -> None:
         """Add the sums of `tile`'s rows to their clusters' rows in `totals`."""
-        long_float32 = self.matrix.shape[1] > RUN and self.matrix.dtype.itemsize == 4
-        sums = _in_runs(self.matrix, tile) if long_float32 else self.matrix @ tile
+        run = RUNS[self.matrix.dtype.itemsize]
+        sums = _in_runs(self.matrix, tile, run) if tile.shape[0] > run else self.matrix @ tile
         if sparse.issparse(sums):
             sums = sums.toarray()
         totals[self.slots] += sums if self.spread is None else sums[self.spread]
 
 
-def _in_runs(matrix: Array, tile: Array) -> Array:
-    """The product, as a sum of products over RUN rows each."""
-    runs = len(tile) // RUN
-    whole = runs * RUN
-    left = matrix[:, :whole].reshape(len(matrix), runs, RUN).swapaxes(0, 1)
-    sums = (left @ tile[:whole].reshape(runs, RUN, tile.shape[1])).sum(0)
+def _in_runs(matrix: Array, tile: Array, run: int) -> Array:
+    """The product, as a sum of products over `run` rows each."""
+    runs = len(tile) // run
+    whole = runs * run
+    left = matrix[:, :whole].reshape(len(matrix), runs, run).swapaxes(0, 1)
+    sums = (left @ tile[:whole].reshape(runs, run, tile.shape[1])).sum(0)
     return sums if whole == len(tile) else sums + matrix[:, whole:] @ tile[whole:]
 
 

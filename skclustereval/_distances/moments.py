@@ -16,13 +16,12 @@ from .._runtime.memory import budget, pieces
 from .._runtime.workers import map_threads
 from .euclidean import EuclideanKernel, middle
 from .interface import Kernel, Measure, Request, Rows, Space
-from .membership import Membership
+from .membership import RUNS, Membership
 from .sparse_euclidean import SparseEuclideanKernel, squared_lengths
 
 # A result under this share of its terms may have lost more than 1e-10 of itself.
 RISK = 1e-3
-# Rows summed in one run; longer runs of like terms gather rounding error.
-RUN = 4096
+RUN = RUNS[8]
 
 
 class Cloud:
@@ -55,7 +54,9 @@ class Cloud:
         totals = np.bincount(codes + 1, self.weights, count + 1)[1:]
         centroids = device.zeros((count, self.points.shape[1]))
         squares = device.zeros((count, 1))
-        for run in pieces(len(codes), RUN):
+        # Off the host a piece's indicators are dense.
+        most = RUN if device is HOST else min(RUN * device.bulk, budget() / (16 * count))
+        for run in pieces(len(codes), most):
             members = Membership(codes[None, run], self.weights[run], device, squares.dtype)
             if self.is_sparse:
                 members.matrix = sparse.csr_array(members.matrix)

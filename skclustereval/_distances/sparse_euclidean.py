@@ -40,7 +40,7 @@ class SparseEuclideanKernel(Kernel):
             tile = anchored.product(self.dense[targets], scratch, self.lengths[targets])
             tile += (self.rare[targets] @ rare).toarray().T
             risky = anchored.at_risk(tile, same)
-            if risky is not None and len(risky):
+            if risky is not None:
                 left, right = self.points[sources], self.points[targets]
                 per_pair = 4 * (left.nnz + right.nnz) / sum(tile.shape) + 1
                 for piece in pieces(len(risky), tile.size / per_pair):

@@ -89,9 +89,11 @@ def _sizes(space: Space, request: Request, n: int) -> Sizes:
         # Two arrays of sums, twice as many waiting to be read, and the indicators.
         return span * (48 * min(n_clusters, n_labelings * span) + 300 * n_labelings)
 
-    longest = (JOB_NANOSECONDS / pair_cost(space, n_labelings)) ** 0.5
-    # A few jobs to share out on small data, and some dozens on large.
-    span = side * int(max(1, min(LONGEST_SPAN, longest / side, 0.8 * (n / side) ** 0.5)))
+    span = side * LONGEST_SPAN
+    if not space.device.is_gpu:  # a GPU would wait for each job's set-up
+        longest = (JOB_NANOSECONDS / pair_cost(space, n_labelings)) ** 0.5
+        # A few jobs to share out on small data, and some dozens on large.
+        span = side * int(max(1, min(LONGEST_SPAN, longest / side, 0.8 * (n / side) ** 0.5)))
     while span > 8 and job_bytes(min(span, n)) > share:
         span //= 2
     side = min(side, span)
@@ -133,11 +135,13 @@ class TiledPass:
         jobs = [part for job in plan for part in job.split(self.sizes.span)]
         pairs = sum(job.pairs for job in jobs)
         sums = device.zeros((int(self.offsets[-1]), len(band)))
+        unbroken = isinstance(as_rows(band), slice)
         for job, results in zip(jobs, self._map(jobs, pairs), strict=True):
             for clusters, positions, partial in results:
                 if not len(clusters):
                     continue
-                down, across = as_rows(clusters), as_rows(band.searchsorted(positions))
+                columns = positions - band[0] if unbroken else band.searchsorted(positions)
+                down, across = as_rows(clusters), as_rows(columns)
                 if not isinstance(across, slice):
                     down, across = clusters[:, None], device.put(across)
                 sums[down if isinstance(down, slice) else device.put(down), across] += partial
@@ -156,8 +160,11 @@ class TiledPass:
     def _deliver(self, sums: Array, rows: NDArray, columns: NDArray) -> None:
         """Hand over the sums in `columns` as those of the targets `rows`."""
         device, most = self.space.device, min(budget() / 64, 2**19)
-        order = columns.argsort(kind="stable")
-        folded = len(rows) > sums.shape[1]
+        if folded := len(rows) > sums.shape[1]:
+            order = columns.argsort()
+        else:
+            order = np.empty_like(columns)
+            order[columns] = np.arange(len(columns))
         for cut in pieces(len(rows), most / 8):
             where = rows[order[cut]]
             picked = device.put(columns[order[cut]]) if folded else cut

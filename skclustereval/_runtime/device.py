@@ -15,6 +15,9 @@ from .memory import budget
 
 Array = Any  # of whichever library the Device stands for
 
+# A GPU waits for the host between steps, so its steps must be few and large.
+GPU_BULK = 64
+
 
 class Device:
     """NumPy, on the host."""
@@ -25,6 +28,11 @@ class Device:
     @property
     def xp(self) -> Any:
         return sys.modules[self.library]
+
+    @property
+    def bulk(self) -> int:
+        """How many of the host's cache-sized pieces of work to take at once."""
+        return GPU_BULK if self.is_gpu else 1
 
     def put(self, array: NDArray) -> Array:
         return self.xp.asarray(array)
@@ -96,7 +104,12 @@ class _Torch(_Foreign):
         return array.detach().to(dtype)
 
     def budget(self) -> int:
-        return self.xp.cuda.mem_get_info(self.place)[0] // 2 if self.is_gpu else budget()
+        if not self.is_gpu:
+            return budget()
+        cuda, place = self.xp.cuda, self.place
+        # The driver counts memory as taken when the library only keeps it for reuse.
+        cached = cuda.memory_reserved(place) - cuda.memory_allocated(place)
+        return (cuda.mem_get_info(place)[0] + cached) // 2
 
     def active(self) -> AbstractContextManager:
         return self.xp.autocast(self.place.type, enabled=False)
@@ -113,7 +126,7 @@ class _CuPy(_Foreign):
         return array.get()
 
     def budget(self) -> int:
-        return self.place.mem_info[0] // 2
+        return (self.place.mem_info[0] + self.xp.get_default_memory_pool().free_bytes()) // 2
 
     def active(self) -> AbstractContextManager:
         return self.place
