@@ -6,7 +6,6 @@ centroid and m**1.5 / sqrt(m**2 + V) (Hoelder).
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -28,7 +27,7 @@ SLACK = 1e-10
 CLUSTERS_NEEDED = 1.7
 # Nanoseconds to bound one cluster for one row, and to set up one cluster's jobs.
 BOUND_COST = 8
-CLUSTER_COST = 5e5
+CLUSTER_COST = 2.5e5
 
 
 def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
@@ -47,18 +46,11 @@ def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
 
 
 def run(space: Space, request: Request) -> None:
-    for labeling in range(len(request.counts)):
-        _run_one(space, request, labeling)
+    for single in request.one_by_one():
+        _run_one(space, single)
 
 
-def _run_one(space: Space, whole: Request, labeling: int) -> None:
-    request = replace(
-        whole,
-        codes=whole.codes[labeling : labeling + 1],
-        counts=whole.counts[labeling : labeling + 1],
-        sink=lambda _, *block: whole.sink(labeling, *block),
-        advance=lambda share: whole.advance(share / len(whole.counts)),
-    )
+def _run_one(space: Space, request: Request) -> None:
     layout = sorted_order(space, request)
     tiled = tiles.TiledPass(space, request, layout)
     cloud = Cloud(tiled.tiler.kernel.points, space.device, layout.weights)

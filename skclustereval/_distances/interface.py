@@ -1,7 +1,8 @@
 """What every method is given, and what every kernel offers."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,8 @@ class Request:
     cluster for every target outside the noise. `sums[c, j]` is the weighted sum of
     the distances from `targets[rows][j]` to cluster `first + c`, or infinity where
     that cluster is proved to be neither the row's own nor its nearest. The sink may
-    overwrite `sums`, and takes calls about different rows from several threads.
+    overwrite `sums`. It takes calls in any order, and ones about different rows from
+    several threads.
     """
 
     codes: NDArray  # (labelings, n): cluster numbers from 0, and -1 for noise
@@ -64,8 +66,26 @@ class Request:
     def n_targets(self) -> int:
         return self.codes.shape[1] if self.targets is None else len(self.targets)
 
+    @property
+    def offsets(self) -> NDArray:
+        """Each labeling's first cluster, numbered through all; and the total at the end."""
+        return np.array([0, *accumulate(self.counts)])
+
     def target_rows(self, rows: slice) -> Rows:
         return rows if self.targets is None else self.targets[rows]
+
+    def one_by_one(self) -> Iterator["Request"]:
+        """A request of its own for each labeling."""
+        return map(self._only, range(len(self.counts)))
+
+    def _only(self, labeling: int) -> "Request":
+        return replace(
+            self,
+            codes=self.codes[labeling : labeling + 1],
+            counts=self.counts[labeling : labeling + 1],
+            sink=lambda _, *block: self.sink(labeling, *block),
+            advance=lambda share: self.advance(share / len(self.counts)),
+        )
 
 
 class Kernel:
@@ -107,6 +127,11 @@ def copies(weights: NDArray) -> NDArray:
 def multiplicity(weights: NDArray) -> NDArray:
     """How many rows each row counts as: itself, if it has weight, and its copies."""
     return (weights > 0) + copies(weights)
+
+
+def numbered(codes: NDArray, offsets: NDArray) -> NDArray:
+    """Clusters numbered through all labelings; noise stays -1."""
+    return np.where(codes < 0, -1, codes + offsets[:-1, None])
 
 
 def as_rows(positions: NDArray) -> Rows:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._runtime.device import Array
 from .._runtime.memory import pieces
-from .interface import Kernel, Rows, as_rows, self_pairs
+from .interface import Kernel, Rows, as_rows, numbered, self_pairs
 from .layout import Layout
 from .membership import Membership
 
@@ -55,7 +55,7 @@ class Tiler:
 
     kernel: Kernel
     layout: Layout
-    offsets: NDArray  # of each labeling's first cluster, and the total at the end
+    offsets: NDArray
     side: int
 
     def run(self, job: Job) -> list[PartialSums]:
@@ -90,8 +90,7 @@ class Tiler:
         self, positions: NDArray, blocks: list[tuple[slice, Rows]]
     ) -> tuple[NDArray, list[Membership]]:
         """The clusters that these rows meet, and each block's share in them."""
-        codes = self.layout.codes[:, as_rows(positions)]
-        numbers = np.where(codes < 0, -1, codes + self.offsets[:-1, None])
+        numbers = numbered(self.layout.codes[:, as_rows(positions)], self.offsets)
         met = np.zeros(self.offsets[-1] + 1, bool)
         met[numbers] = True
         slot = met.cumsum() - 1

@@ -17,9 +17,11 @@ from .._runtime.memory import budget, pieces
 from .._runtime.workers import map_threads
 from .interface import Batch, Request, Space, cluster_batches
 
-# Nanoseconds for each row, and of set-up, for one cluster in one column.
-ROW_COST = 4
-SETUP_COST = 2e4
+# Nanoseconds for one cluster: for each value, and of set-up for each block.
+ROW_COST = 5
+SETUP_COST = 5e4
+# Values handled at once: enough that threads seldom wait for the GIL.
+BLOCK = 80_000
 
 
 def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
@@ -28,54 +30,77 @@ def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
     n, d = space.points.shape
     if space.metric == "euclidean" and d > 1:
         return np.inf
-    return d * (30 * n + sum(counts) * (ROW_COST * n + SETUP_COST))
+    blocks = -(-d // max(1, BLOCK // n))
+    return d * n * (10 + ROW_COST * sum(counts)) + SETUP_COST * blocks * sum(counts)
+
+
+def _slopes(weights: NDArray) -> NDArray:
+    """Before, between and after sorted values: the weight below, less that above."""
+    slopes = np.zeros((len(weights), weights.shape[1] + 1))
+    np.cumsum(weights, axis=1, out=slopes[:, 1:])
+    slopes[:, :-1] -= weights[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return slopes
 
 
 def _pieces(knots: NDArray, weights: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """The linear pieces before, between and after a cluster's sorted values.
 
-    Each has its end nearer the median, the summed distance there, and a slope.
+    Each has its end nearer the median, the summed distance there, and a slope. `knots`
+    has a row for each column of X; one row of `weights` may serve them all.
     """
-    slopes = np.zeros(len(knots) + 1)
-    np.cumsum(weights, out=slopes[1:])
-    slopes[:-1] -= weights[::-1].cumsum()[::-1]  # the weight below, less that above
-    median = int((slopes[1:] >= 0).argmax())
-    steps = np.abs(slopes[1:-1]) * (knots[1:] - knots[:-1]).astype(np.float64, copy=False)
-    heights = np.zeros(len(slopes))
-    np.cumsum(steps[median:], out=heights[median + 2 :])
-    np.cumsum(steps[:median][::-1], out=heights[:median][::-1])
-    heights += float(weights @ np.abs(knots - knots[median]))
-    return np.concatenate([knots[: median + 1], knots[median:]]), heights, slopes
+    slopes = _slopes(weights)
+    median = (slopes[:, 1:] >= 0).argmax(axis=1)
+    rising = np.arange(slopes.shape[1]) > median[:, None]
+    ends = np.concatenate([knots, knots[:, -1:]], axis=1)
+    np.copyto(ends[:, 1:], knots, where=rising[:, 1:])
+    # The summed distance changes by a step along each inner piece.
+    steps = slopes[:, 1:-1] * (knots[:, 1:] - knots[:, :-1]).astype(np.float64, copy=False)
+    heights, low, high = np.zeros(ends.shape), median.min(), median.max()
+    np.maximum(steps[:, low:], 0).cumsum(axis=1, out=heights[:, low + 2 :])
+    heights[:, :high] -= np.minimum(steps[:, :high], 0)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    radii = np.abs(knots - knots[np.arange(len(knots)), median, None]) * weights
+    heights += radii.sum(axis=1, keepdims=True)
+    return ends, heights, np.broadcast_to(slopes, ends.shape)
+
+
+def _add_columns(block: NDArray, request: Request, groups: Batch, totals: list[NDArray]) -> None:
+    """Add the distances along some columns, which are the rows of `block`."""
+    (width, n), targets = block.shape, request.target_rows(slice(None))
+    # Places run through the sorted columns, laid end to end.
+    order, starts = block.argsort(axis=1), n * np.arange(width)[:, None]
+    cells, rank = (order + starts).reshape(-1), np.empty(block.shape, np.intp)
+    rank.reshape(-1)[cells] = np.arange(block.size)
+    ordered, values, rank = block.take(cells), block[:, targets], rank[:, targets]
+    equal = request.weights.min() == request.weights.max()
+    for (labeling, group), total in zip(groups, totals, strict=True):
+        codes = request.codes[labeling].take(order).reshape(-1)
+        for cluster, row in enumerate(total, group.start):
+            places = (codes == cluster).nonzero()[0].reshape(width, -1)
+            weights = request.weights.take(order.take(places[:1] if equal else places))
+            ends, heights, slopes = _pieces(ordered.take(places), weights)
+            lengths = np.concatenate([places, starts + n], axis=1)
+            lengths[:, 1:] -= places
+            lengths[:, :1] -= starts
+            piece = np.arange(lengths.size).repeat(lengths.reshape(-1)).take(rank)
+            sums = values - ends.take(piece)
+            sums *= slopes.take(piece)
+            sums += heights.take(piece)
+            row += sums.sum(axis=0) if width > 1 else sums[0]
 
 
 def _sum_columns(space: Space, request: Request, groups: Batch, columns: slice) -> list[NDArray]:
     totals = [np.zeros((g.stop - g.start, request.n_targets)) for _, g in groups]
-    n, targets = space.n, request.target_rows(slice(None))
-    for column in space.points.T[columns]:
-        values = column.astype(np.promote_types(column.dtype, np.float64))
-        order, rank = values.argsort(), np.empty(n, np.intp)
-        rank[order] = np.arange(n)
-        ordered, weights = values.take(order), request.weights.take(order)
-        values, rank = values[targets], rank[targets]
-        for (labeling, group), total in zip(groups, totals, strict=True):
-            codes = request.codes[labeling].take(order)
-            for cluster, row in enumerate(total, group.start):
-                places = (codes == cluster).nonzero()[0]
-                ends, heights, slopes = _pieces(ordered[places], weights[places])
-                lengths = np.concatenate([places, [n]])
-                lengths[1:] -= places
-                piece = np.arange(len(lengths)).repeat(lengths).take(rank)
-                sums = values - ends.take(piece)
-                sums *= slopes.take(piece)
-                sums += heights.take(piece)
-                row += sums
+    wide = np.promote_types(space.points.dtype, np.float64)
+    most = min(BLOCK, budget() / 1024) / space.n
+    for cut in pieces(columns.stop - columns.start, most, columns.start):
+        _add_columns(np.ascontiguousarray(space.points.T[cut], wide), request, groups, totals)
     return totals
 
 
 def run(space: Space, request: Request) -> None:
     n, d = space.points.shape
     # A fixed split of the columns rounds alike under any number of threads.
-    spans = pieces(d, -(-d // 4))
+    spans = pieces(d, max(-(-d // 4), BLOCK // n))
     most = max(1, budget() // (16 * (len(spans) + 1) * request.n_targets))
     threads = min(request.threads, max(1, budget() // (256 * n)))
     for groups in cluster_batches(request.counts, most):

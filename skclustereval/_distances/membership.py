@@ -9,7 +9,7 @@ from scipy import sparse
 from .._runtime.device import HOST, Array, Device
 
 # In rows of a dense product: a sparse one's cost for each entry of a column, and fixed.
-SPARSE_COST, SPARSE_SETUP = 4.5, 12
+SPARSE_COST, SPARSE_SETUP = 4.5, 6000
 # With more clusters than this for each labeling, it is not worth looking for repeats.
 MANY = 16
 # Rows summed in one run, by a float's bytes: longer sums of like terms drift too far.
@@ -19,8 +19,13 @@ RUNS = {4: 512, 8: 4096}
 class Membership:
     """The weighted indicators of the clusters that one block of rows meets."""
 
-    def __init__(self, slots: NDArray, weights: NDArray, device: Device, dtype: Any) -> None:
-        """`slots` (labelings, rows) numbers the clusters in common; noise is -1."""
+    def __init__(
+        self, slots: NDArray, weights: NDArray, device: Device, dtype: Any, width: int = 512
+    ) -> None:
+        """`slots` (labelings, rows) numbers the clusters in common; noise is -1.
+
+        The tiles to be summed will have about `width` columns.
+        """
         low, high = int(slots.min()), int(slots.max())
         self.spread = None
         if low == high >= 0:
@@ -35,7 +40,9 @@ class Membership:
         present, local = met[:-1].nonzero()[0], (met.cumsum() - 1)[places]
         unbroken = len(present) == len(met) - 1
         self.slots = slice(low, low + len(present)) if unbroken else device.put(present + low)
-        if device is HOST and len(present) > MANY * len(slots):
+        setup = SPARSE_SETUP / width
+        many = MANY * len(slots) if len(slots) > 1 else SPARSE_COST + setup
+        if device is HOST and len(present) > many:
             self.matrix = _sparse(local, len(present), weights.astype(dtype))
             return
         member = np.zeros((len(present) + 1, len(weights)), bool)
@@ -48,9 +55,9 @@ class Membership:
                 member = member[np.unique(spread, return_index=True)[1]]
                 self.spread = device.put(np.array(spread))
         entries = np.count_nonzero(member) / len(weights)
-        if device is HOST and len(member) > SPARSE_COST * entries + SPARSE_SETUP:
+        if device is HOST and len(member) > SPARSE_COST * entries + setup:
             columns = member.ravel().nonzero()[0] % len(weights)
-            starts = np.r_[0, member.sum(axis=1).cumsum()]
+            starts = np.append(0, member.sum(axis=1).cumsum())
             self.matrix = sparse.csr_array(
                 (weights.astype(dtype)[columns], columns, starts), member.shape
             )
@@ -79,5 +86,5 @@ def _in_runs(matrix: Array, tile: Array, run: int) -> Array:
 def _sparse(local: NDArray, count: int, weights: NDArray) -> sparse.csc_array:
     inside = count > local.T
     entries = inside.sum(axis=1)
-    parts = np.repeat(weights, entries), local.T[inside], np.r_[0, entries.cumsum()]
+    parts = np.repeat(weights, entries), local.T[inside], np.append(0, entries.cumsum())
     return sparse.csc_array(parts, shape=(count, len(weights)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils.extmath import safe_sparse_dot
 
 from .._runtime.device import HOST, Array
 from .._runtime.memory import pieces
@@ -9,11 +10,15 @@ from .euclidean import Anchored
 from .interface import Kernel, Measure, Rows, SelfPairs, Space
 
 # A column that this share of the rows use is cheaper to multiply densely.
-COMMON = 0.05
+COMMON = 0.12
 
 
 def squared_lengths(rows: Array) -> NDArray:
-    return rows.multiply(rows).sum(axis=1)
+    """Of the rows of a CSR matrix without duplicate entries."""
+    lengths, starts = np.zeros(rows.shape[0]), rows.indptr[:-1]
+    filled = starts < rows.indptr[1:]
+    lengths[filled] = np.add.reduceat(np.square(rows.data), starts[filled])
+    return lengths
 
 
 class SparseEuclideanKernel(Kernel):
@@ -34,11 +39,11 @@ class SparseEuclideanKernel(Kernel):
 
     def against(self, sources: Rows, scratch: Array) -> Measure:
         anchored = Anchored(HOST, self.dense[sources], self.dtype, self.lengths[sources])
-        rare = (self.rare[sources] * -2).T.tocsr()
+        rare = self.rare[sources] * -2
 
         def measure(targets: Rows, same: SelfPairs) -> NDArray:
             tile = anchored.product(self.dense[targets], scratch, self.lengths[targets])
-            tile += (self.rare[targets] @ rare).toarray().T
+            tile += safe_sparse_dot(rare, self.rare[targets].T, dense_output=True)
             risky = anchored.at_risk(tile, same)
             if risky is not None:
                 left, right = self.points[sources], self.points[targets]

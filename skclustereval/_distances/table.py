@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+from .._runtime.memory import budget, reuse_freed_memory
 from .._runtime.threads import one_blas_thread
-from . import bounds, cosine, density, manhattan, moments, sparse_manhattan, tiles
+from . import bounds, cosine, density, manhattan, moments, scan, sparse_manhattan, stream, tiles
 from .euclidean import EuclideanKernel
 from .general import CallableKernel, GeneralKernel
 from .haversine import HaversineKernel
@@ -24,7 +25,7 @@ class Method(Protocol):
 
 class Metric(NamedTuple):
     kernel: type[Kernel] = GeneralKernel
-    methods: tuple[Method, ...] = (tiles,)
+    methods: tuple[Method, ...] = (tiles, stream)
     # If not 0: distances ignore a shift of the data, and grow as its scale to this power.
     degree: int = 0
     params: tuple[str, ...] = ("w",)
@@ -36,7 +37,7 @@ class Metric(NamedTuple):
 METRICS = {
     "euclidean": Metric(
         EuclideanKernel,
-        (tiles, bounds, manhattan),
+        (tiles, stream, bounds, manhattan),
         degree=1,
         params=(),
         sparse_kernel=SparseEuclideanKernel,
@@ -44,8 +45,8 @@ METRICS = {
     ),
     "sqeuclidean": Metric(moments.SquaredKernel, (moments,), degree=2, params=(), on_devices=True),
     "cosine": Metric(cosine.CosineKernel, (cosine,), params=(), on_devices=True),
-    "manhattan": Metric(methods=(tiles, manhattan, sparse_manhattan), degree=1, params=()),
-    "precomputed": Metric(PrecomputedKernel, params=()),
+    "manhattan": Metric(methods=(tiles, stream, manhattan, sparse_manhattan), degree=1, params=()),
+    "precomputed": Metric(PrecomputedKernel, (tiles, scan), params=()),
     "chebyshev": Metric(degree=1),
     "minkowski": Metric(degree=1, params=("p", "w")),
     "braycurtis": Metric(),
@@ -79,10 +80,11 @@ def cheapest(space: Space, counts: Sequence[int], n_targets: int) -> tuple[Metho
 
 def sum_distances(space: Space, request: Request) -> None:
     method, _ = cheapest(space, request.counts, request.n_targets)
+    reuse_freed_memory(min(budget() // 4, 2**24))
     with one_blas_thread(), space.device.active():
         method.run(space, request)
 
 
 def is_quadratic(method: Method) -> bool:
     """Whether scoring fewer rows makes a method cheaper."""
-    return method in (tiles, bounds)
+    return method in (tiles, stream, bounds, scan)

@@ -21,9 +21,13 @@ GPU_SPEEDUP = 100
 # Jobs are short enough for Ctrl-C, and long enough to repay their set-up.
 JOB_NANOSECONDS = 2e8
 LONGEST_SPAN = 16
+# Nanoseconds to hold one sum in a band's table, and hand it over.
+SUM_COST = 5
 # Less work than this is not worth starting threads, or processes, for.
 THREAD_NANOSECONDS = 2e6
 PROCESS_NANOSECONDS = 3e9
+# What sharing one job costs, in waiting for the GIL.
+HANDOVER_NANOSECONDS = 1e5
 
 # For a band of target positions: its jobs, and which (cluster, target) sums they
 # leave out, if any.
@@ -36,8 +40,11 @@ def pair_cost(space: Space, n_labelings: int) -> float:
 
 
 def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
-    pairs = space.n * n_targets / (2 if n_targets == space.n else 1)
-    return pairs * pair_cost(space, len(counts))
+    n, n_clusters = space.n, sum(counts)
+    # Only pairs within a band are measured once for both rows.
+    mirrored = min(n, _band(space, n_clusters)) / 2 if n_targets == n else 0
+    pairs = n_targets * (n - mirrored)
+    return pairs * pair_cost(space, len(counts)) + SUM_COST * n_targets * n_clusters
 
 
 def run(space: Space, request: Request) -> None:
@@ -75,13 +82,17 @@ def tile_side(space: Space, share: float) -> int:
     return side
 
 
-def _sizes(space: Space, request: Request, n: int) -> Sizes:
+def _band(space: Space, n_clusters: int) -> int:
+    return max(1, space.device.budget() // (2 * 10 * n_clusters))
+
+
+def sizes_for(space: Space, counts: Sequence[int], n: int, threads: int = 1) -> Sizes:
     """Half the budget holds a band's sums, and half the running jobs.
 
     Only the thread count follows `n_jobs`, so sums are rounded alike under any.
     """
-    total, n_clusters = space.device.budget(), sum(request.counts)
-    n_labelings = len(request.counts)
+    total, n_clusters = space.device.budget(), sum(counts)
+    n_labelings = len(counts)
     share = total / (4 if space.device.is_gpu else 9)
     side = tile_side(space, share)
 
@@ -98,9 +109,8 @@ def _sizes(space: Space, request: Request, n: int) -> Sizes:
         span //= 2
     side = min(side, span)
     per_thread = job_bytes(span) + 40 * side * side
-    threads = int(max(1, min(request.threads, total / 2.5 / per_thread)))
-    band = max(1, total // (2 * 10 * n_clusters))
-    return Sizes(side, span, band, threads if space.device is HOST else 1)
+    threads = int(max(1, min(threads, total / 2.5 / per_thread)))
+    return Sizes(side, span, _band(space, n_clusters), threads if space.device is HOST else 1)
 
 
 class TiledPass:
@@ -108,8 +118,8 @@ class TiledPass:
 
     def __init__(self, space: Space, request: Request, layout: Layout) -> None:
         self.space, self.request, self.layout = space, request, layout
-        self.sizes = _sizes(space, request, len(layout))
-        self.offsets = np.cumsum([0, *request.counts])
+        self.sizes = sizes_for(space, request.counts, len(layout), request.threads)
+        self.offsets = request.offsets
         kernel = space.kernel(space, layout.order, layout.weights)
         self.tiler = Tiler(kernel, layout, self.offsets, self.sizes.side)
 
@@ -133,24 +143,27 @@ class TiledPass:
     def _sum(self, plan: list[Job], band: NDArray, share: float) -> Array:
         device = self.space.device
         jobs = [part for job in plan for part in job.split(self.sizes.span)]
-        pairs = sum(job.pairs for job in jobs)
         sums = device.zeros((int(self.offsets[-1]), len(band)))
         unbroken = isinstance(as_rows(band), slice)
-        for job, results in zip(jobs, self._map(jobs, pairs), strict=True):
-            for clusters, positions, partial in results:
-                if not len(clusters):
-                    continue
-                columns = positions - band[0] if unbroken else band.searchsorted(positions)
-                down, across = as_rows(clusters), as_rows(columns)
-                if not isinstance(across, slice):
-                    down, across = clusters[:, None], device.put(across)
-                sums[down if isinstance(down, slice) else device.put(down), across] += partial
-            self.request.advance(share * job.pairs / pairs)
+        for clusters, positions, partial in self.sum_jobs(jobs, share):
+            columns = positions - band[0] if unbroken else band.searchsorted(positions)
+            down, across = as_rows(clusters), as_rows(columns)
+            if not isinstance(across, slice):
+                down, across = clusters[:, None], device.put(across)
+            sums[down if isinstance(down, slice) else device.put(down), across] += partial
         return sums
+
+    def sum_jobs(self, jobs: list[Job], share: float) -> Iterator[PartialSums]:
+        """The sums of some jobs, in order; they are this `share` of the request."""
+        pairs = sum(job.pairs for job in jobs)
+        for job, results in zip(jobs, self._map(jobs, pairs), strict=True):
+            yield from (result for result in results if len(result.clusters))
+            self.request.advance(share * job.pairs / pairs)
 
     def _map(self, jobs: list[Job], pairs: float) -> Iterator[list[PartialSums]]:
         work = pairs * pair_cost(self.space, len(self.request.counts))
-        if work < THREAD_NANOSECONDS or self.space.device is not HOST:
+        worth_sharing = work > THREAD_NANOSECONDS + HANDOVER_NANOSECONDS * len(jobs)
+        if not worth_sharing or self.space.device is not HOST:
             return map(self.tiler.run, jobs)
         holds_gil = self.space.kernel.holds_gil
         if on_a_cluster(self.request.n_jobs) or (holds_gil and work > PROCESS_NANOSECONDS):

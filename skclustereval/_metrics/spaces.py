@@ -22,6 +22,7 @@ from .weights import check_weights
 # safe. Data outside is brought to the top, which leaves small differences most room.
 SAFE_FLOAT64 = (-100, 440)
 SAFE_FLOAT32 = (-20, 40)
+ON_DEVICES = [name for name, entry in METRICS.items() if entry.on_devices]
 
 
 def make_space(
@@ -38,11 +39,10 @@ def make_space(
     if metric == "density":
         min_samples, metric = params.pop("min_samples"), params.pop("metric")
     device = device_of(X)
-    supported = [name for name, entry in METRICS.items() if entry.on_devices]
-    if device is not HOST and (min_samples or metric not in supported or params):
+    if device is not HOST and (min_samples or metric not in ON_DEVICES or params):
         raise ValueError(
             f"The metric {'density' if min_samples else metric!r} cannot score a "
-            f"{device.library} array. Use one of {supported}, or pass a NumPy array."
+            f"{device.library} array. Use one of {ON_DEVICES}, or pass a NumPy array."
         )
     points: Array
     if metric == "precomputed":

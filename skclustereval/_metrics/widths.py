@@ -80,10 +80,10 @@ class _Nearest:
         # The first cluster that attains b; argmin is slow along this axis.
         countdown = np.arange(count, 0, -1, dtype=self.codes.dtype)[:, None]
         neighbor = first + count - ((means == b) * countdown).max(axis=0)
-        if first:
-            closer = b < self.b[rows]
-            b = np.where(closer, b, self.b[rows])
-            neighbor = np.where(closer, neighbor, self.neighbor[rows])
+        if count < self.clustering.count:
+            old_b, old_neighbor = self.b[rows], self.neighbor[rows]
+            closer = (b < old_b) | ((b == old_b) & (neighbor < old_neighbor))
+            b, neighbor = np.minimum(b, old_b), np.where(closer, neighbor, old_neighbor)
         self.b[rows], self.neighbor[rows] = b, neighbor
 
     def widths(self, weights: NDArray, rows: Rows) -> Widths:

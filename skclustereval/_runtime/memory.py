@@ -1,5 +1,8 @@
 """The memory budget, and cutting work into pieces that fit it."""
 
+from functools import cache
+
+import numpy as np
 from sklearn import get_config
 
 # Below this, Python's own objects outweigh the arrays.
@@ -9,6 +12,16 @@ SMALLEST_BUDGET = 2**15
 def budget() -> int:
     """scikit-learn's `working_memory`, in bytes."""
     return max(int(get_config()["working_memory"] * 2**20), SMALLEST_BUDGET)
+
+
+@cache
+def reuse_freed_memory(size: int) -> None:
+    """Have the C allocator keep freed arrays of up to `size` bytes for the next ones.
+
+    glibc gives a block back to the system if it is larger than any freed before. Each
+    tile would then fault its pages in anew, which can take longer than its arithmetic.
+    """
+    np.empty(size, np.uint8)
 
 
 def pieces(length: int, most: float, start: int = 0) -> list[slice]:
