@@ -1,5 +1,7 @@
 """PyTorch and CuPy arrays. Without a GPU, CPU tensors run the same code."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import reference
@@ -7,16 +9,49 @@ from numpy.testing import assert_allclose
 from sklearn.cluster import KMeans
 from test_methods import KINDS, blobs, case
 
-from skclustereval import SilhouetteKSelector, silhouette_batch, silhouette_samples
-from skclustereval._distances import bounds, tiles
+from skclustereval import SilhouetteKSelector, diagnose, silhouette_batch, silhouette_samples
+from skclustereval._distances import bounds, jobs, tiles
+from skclustereval._runtime import device
 
 
-@pytest.fixture(params=["torch-cpu", "torch-cuda", "cupy"])
+@pytest.fixture
+def like_a_gpu(monkeypatch):
+    """Take the GPU's branches with CPU tensors, which must not mix with NumPy's arrays.
+
+    Yields, for each PyTorch function, the entries in its calls' first arguments.
+    """
+    torch = pytest.importorskip("torch")
+    entries = Counter()
+
+    class Apart(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            name = function.__name__
+            assert name not in ("__array__", "__array_wrap__"), "a tensor reached NumPy"
+            mixed = any(isinstance(arg, np.ndarray) for arg in args)
+            assert not mixed or name in ("tensor", "__getitem__"), f"an array reached {name}"
+            if name != "__get__" and args and isinstance(args[0], torch.Tensor):
+                entries[name] += args[0].numel()
+            return function(*args, **(kwargs or {}))
+
+    def make(self, place):
+        self.place, self.is_gpu = place, True
+
+    monkeypatch.setattr(device._Torch, "__init__", make)
+    monkeypatch.setattr(device._Torch, "free_bytes", lambda self: 2**31)
+    monkeypatch.setattr(tiles, "GPU_SIDE", 1100)
+    with Apart():
+        yield entries
+
+
+@pytest.fixture(params=["torch-cpu", "torch-like-a-gpu", "torch-cuda", "cupy"])
 def put(request):
     library, _, place = request.param.partition("-")
     module = pytest.importorskip(library)
     if place == "cuda" and not module.cuda.is_available():
         pytest.skip("no CUDA device")
+    if place == "like-a-gpu":
+        request.getfixturevalue("like_a_gpu")
+        place = "cpu"
     return module.asarray if library == "cupy" else lambda X: module.tensor(X, device=place)
 
 
@@ -85,6 +120,36 @@ def test_a_selector_reaches_the_device_through_score_on(put):
         for f in (put, None)
     )
     assert_allclose(there.results_["score"], here.results_["score"], atol=1e-10)
+    got, want = (diagnose(selector, X, random_state=0) for selector in (there, here))
+    assert_allclose(got.indices["davies_bouldin"], want.indices["davies_bouldin"])
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_moments_of_more_rows_than_one_run(put, metric, force):
+    X, labels = blobs(np.random.default_rng(0), 3, k=5, n=9000)
+    weights = (labels != 2) * 1.5
+    want = silhouette_samples(X, labels, metric=metric, sample_weight=weights)
+    if metric == "euclidean":
+        force(bounds)
+    got = silhouette_samples(put(X), labels, metric=metric, sample_weight=weights)
+    assert_allclose(got, want, atol=1e-10)
+
+
+def test_a_gpu_is_spared_repeated_work(like_a_gpu, monkeypatch, force):
+    torch, entries = pytest.importorskip("torch"), like_a_gpu
+    rng, n, built = np.random.default_rng(0), 5500, []
+    X = rng.normal(size=(n, 16)).astype(np.float32)
+    X[::500] = X[1::500] + 1e-3  # a few pairs at risk
+    labelings = [X[:, :k].argmax(axis=1) for k in (2, 3, 5)]
+    want = silhouette_batch(X.astype(float), labelings)
+    membership = jobs.Membership
+    monkeypatch.setattr(jobs, "Membership", lambda *args: built.append(1) or membership(*args))
+    force(tiles)
+    for mine, theirs in zip(silhouette_batch(torch.tensor(X), labelings), want, strict=True):
+        assert_allclose(mine.samples, theirs.samples, rtol=0, atol=1e-5)
+    assert len(built) == n / tiles.GPU_SIDE  # once a block, not once a tile
+    assert n * n / 2 < entries["sqrt"] < 0.61 * n * n
+    assert 0 < entries["lt"] < 0.01 * n * n  # only risky rows are masked
 
 
 def test_clear_errors(put):

@@ -7,15 +7,26 @@ import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn import config_context
 
 from skclustereval import silhouette_analysis, silhouette_batch, silhouette_samples
-from skclustereval._distances import bounds, cosine, manhattan, moments, sparse_manhattan, tiles
+from skclustereval._distances import (
+    bounds,
+    cosine,
+    manhattan,
+    moments,
+    scan,
+    sparse_manhattan,
+    stream,
+    tiles,
+)
 
 N = 620  # more than one tile
 METHODS = {
     "euclidean-tiles": ("euclidean", tiles),
     "euclidean-bounds": ("euclidean", bounds),
+    "euclidean-stream": ("euclidean", stream),
     "sqeuclidean-moments": ("sqeuclidean", moments),
     "cosine-moments": ("cosine", cosine),
     "manhattan-sorts": ("manhattan", manhattan),
@@ -138,8 +149,8 @@ class TestProperties:
         assert_array_equal(got.neighbors, self.base.neighbors)
 
     def test_sampled_rows_are_exact(self, path, force):
-        if path == "euclidean-bounds":
-            force(tiles)  # bounds serve whole passes only
+        if path in ("euclidean-bounds", "euclidean-stream"):
+            force(tiles)  # those serve whole passes only
         got = self.score(self.X, self.labels, n_scored=90, random_state=0).samples
         scored = np.isfinite(got)
         assert scored.sum() == 90
@@ -185,6 +196,93 @@ def test_bounds_skip_most_distances(monkeypatch):
     monkeypatch.setattr(tiles.Tiler, "run", lambda t, job: pairs.append(job.pairs) or run(t, job))
     silhouette_samples(X, labels)
     assert 0 < sum(pairs) < 0.3 * 8000**2 / 2
+
+
+@pytest.mark.parametrize("memory", [1024, 4, 0.5])
+@pytest.mark.parametrize("metric", ["euclidean", "chebyshev"])
+def test_streamed_clusters_of_all_sizes_with_ties_and_repeats(metric, memory, force):
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(np.r_[rng.integers(-1, 500, size=1200), np.full(1300, 250)])
+    X = rng.integers(12, size=(len(labels), 3)) + np.array([0, 0, 5e8])
+    force(tiles)
+    table_way = silhouette_analysis(X, labels, metric=metric)
+    force(stream)
+    with config_context(working_memory=memory):
+        got = silhouette_analysis(X, labels, metric=metric)
+    assert_allclose(got.samples, reference.silhouettes(X, labels, metric), atol=1e-9)
+    if metric == "chebyshev":  # whose sums are whole, so that ties are exact
+        assert_array_equal(got.neighbors, table_way.neighbors)
+
+
+def test_tiny_clusters_measure_each_pair_once(monkeypatch):
+    X, pairs, run = np.random.default_rng(0).random((4000, 3)), [], tiles.Tiler.run
+    monkeypatch.setattr(tiles.Tiler, "run", lambda t, job: pairs.append(job.pairs) or run(t, job))
+    with config_context(working_memory=16):
+        silhouette_samples(X, np.arange(4000) // 2)
+    assert sum(pairs) == 4000**2 / 2
+
+
+@pytest.mark.parametrize("n", [90, 2100])
+class TestScannedMatrix:
+    @pytest.fixture(autouse=True)
+    def _data(self, n):
+        self.rng = np.random.default_rng(n)
+        X, self.labels = blobs(self.rng, 3, n=n)
+        self.labels[:5] = -1
+        self.D = cdist(X, X)
+
+    def score(self, D):
+        return silhouette_samples(D, self.labels, metric="precomputed")
+
+    def test_needs_no_tiles_for_a_sound_matrix(self, n, monkeypatch):
+        monkeypatch.delattr(tiles, "TiledPass")
+        rounded = self.D * (1 + 1e-15 * self.rng.random((n, n)))
+        padded = np.pad(self.D, 3)[3:-3, 3:-3]
+        for D in (rounded, rounded.T, padded, self.D.astype(np.float32), self.D.astype(np.uint8)):
+            want = reference.widths(D.astype(float), self.labels)
+            assert_allclose(self.score(D), want, atol=1e-12)
+
+    def test_weights_and_batches(self, n, force):
+        labelings = [self.labels, self.rng.integers(-1, 30, size=n)]
+        options = {"metric": "precomputed", "sample_weight": self.rng.integers(4, size=n) / 2}
+        results = []
+        for method in (scan, tiles):
+            force(method)
+            results.append([r.samples for r in silhouette_batch(self.D, labelings, **options)])
+        assert_allclose(*results, atol=1e-12)
+
+    def test_rounding_flaws_are_mended(self):
+        self.D[8, 9] = self.D[9, 8] = 0
+        want = reference.widths(self.D, self.labels)
+        self.D[8, 9] = self.D[9, 8] = -1e-6
+        assert_allclose(self.score(self.D), want, atol=1e-12)
+        self.D[8, 9] = self.D[9, 8] = 0
+        np.fill_diagonal(self.D, 1e-6)
+        assert_allclose(self.score(self.D), want, atol=1e-12)
+
+    def test_one_bad_entry_anywhere_is_found(self, n):
+        for i, j in [(2, n - 1), (n - 1, 2), *self.rng.choice(np.arange(5, n), (4, 2), False)]:
+            for value in (self.D[i, j] + 0.01, -1, np.nan, np.inf):
+                D = self.D.copy()
+                D[i, j] = value
+                with pytest.raises(ValueError, match=f"row {i}, column {j}"):
+                    self.score(D)
+            D[j, i] = np.inf
+            with pytest.raises(ValueError, match="finite"):
+                self.score(D)
+
+
+@pytest.mark.parametrize("block", [1, 1500, 10**6])
+def test_manhattan_columns_with_unlike_medians(block, force, monkeypatch):
+    monkeypatch.setattr(manhattan, "BLOCK", block)
+    rng = np.random.default_rng(0)
+    X, labels = blobs(rng, 7)
+    X, weights = np.c_[X, X.round()], rng.pareto(0.7, N) * (rng.random(N) < 0.8)
+    force(manhattan)
+    got = silhouette_samples(X, labels, metric="manhattan", sample_weight=weights)
+    force(tiles)
+    want = silhouette_samples(X, labels, metric="manhattan", sample_weight=weights)
+    assert_allclose(got, want, atol=1e-12)
 
 
 def test_threads_do_not_change_a_digit():

@@ -11,7 +11,7 @@ from .._distances.table import METRICS
 from .._metrics.metric_names import is_precomputed
 from .._metrics.points import read_numbers
 from .._selection.sweep import Outcome
-from .refits import Refits, Skipped
+from .refits import Refits, Skipped, finite_numbers
 
 N_REFERENCES = 10
 # The data must beat the references by this many of their standard deviations, and by
@@ -77,11 +77,11 @@ def _reference_maker(refits: Refits) -> tuple[Callable[[], Any], bool]:
     if sparse.issparse(X):
         return lambda: _shuffled_columns(X, rng), True
     try:
-        numbers = np.asarray(read_numbers(X), np.float64)
-    except (TypeError, ValueError):
+        numbers = finite_numbers(X)
+    except Skipped:
         numbers = None
-    numeric = numbers is not None and bool(np.isfinite(numbers).all())
-    if numbers is not None and numeric and refits.case.selector.metric_ not in _CATEGORICAL:
+    numeric = numbers is not None
+    if numeric and refits.case.selector.metric_ not in _CATEGORICAL:
         make = _uniform_box(numbers, refits.weights, rng)
     else:
         make = lambda: _shuffled_columns(np.asarray(X), rng)  # noqa: E731

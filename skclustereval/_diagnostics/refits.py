@@ -13,6 +13,7 @@ from .._clusterers.pipelines import final_step
 from .._metrics.metric_names import is_precomputed
 from .._metrics.points import read_numbers
 from .._metrics.scoring import Options
+from .._runtime.device import device_of
 from .._selection.auto import MOST_ROWS, AutoClusterer
 from .._selection.data import count_rows, random_rows, subset, take_rows
 from .._selection.fits import Candidate, Fit, fit_all
@@ -42,20 +43,26 @@ def covering_rows(
     return np.sort(np.concatenate([rows[~np.isin(labels[rows], short)], *extra]))
 
 
-def coordinates(case: Revisit, rows: NDArray) -> Any:
-    """Some rows of the scoring space, as numbers centred near the origin if dense."""
-    if is_precomputed(case.selector.metric_, case.selector.metric_params_):
-        raise Skipped("precomputed distances have no coordinates")
+def finite_numbers(X: Any, centre_integers: bool = False) -> Any:
+    """X as a sparse matrix or a float64 array on the host; Skipped if it cannot be one."""
     try:
-        points = read_numbers(take_rows(case.scored, rows), centre_integers=True)
+        points = read_numbers(X, centre_integers=centre_integers)
     except (TypeError, ValueError):
         raise Skipped("the data is not all numeric") from None
     if sparse.issparse(points):
         return points
-    points = np.asarray(points, np.float64).reshape(len(rows), -1)
+    points = np.asarray(device_of(points).get(points), np.float64)
     if not np.isfinite(points).all():
         raise Skipped("the data has missing values")
     return points
+
+
+def coordinates(case: Revisit, rows: NDArray) -> Any:
+    """Some rows of the scoring space, as a table of numbers."""
+    if is_precomputed(case.selector.metric_, case.selector.metric_params_):
+        raise Skipped("precomputed distances have no coordinates")
+    points = finite_numbers(take_rows(case.scored, rows), centre_integers=True)
+    return points if sparse.issparse(points) else points.reshape(len(rows), -1)
 
 
 class Refits:

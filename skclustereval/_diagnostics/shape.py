@@ -4,6 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from .._distances.table import describe
+from .._metrics.metric_names import canonical
 from .._metrics.spaces import make_space
 from .._selection import portfolio
 from .._selection.doubts import MOST_SHARE
@@ -26,19 +28,10 @@ def cut_through(case: Revisit, rng: np.random.Generator, n_jobs: int | None) -> 
     X, weights = coordinates(case, rows), case.weights[rows]
     if sparse.issparse(X):
         raise Skipped("densities mean little in sparse data")
-    if selector.metric_ == "cosine":
+    metric, _ = canonical(selector.metric_, selector.metric_params_)
+    if metric == "cosine":
         X = normalize(X)
-    elif selector.metric_ not in (
-        "euclidean",
-        "l2",
-        "sqeuclidean",
-        "manhattan",
-        "l1",
-        "cityblock",
-        "chebyshev",
-        "minkowski",
-        "density",
-    ):
+    elif metric != "density" and not describe(metric).degree:
         raise Skipped("it looks for gaps by Euclidean distance, which this metric is unlike")
     grid = portfolio.hdbscan_grid(len(rows))
     if not grid:

@@ -6,6 +6,7 @@ reached through `Device.xp`.
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,17 @@ class Device:
 
 
 class _Foreign(Device):
+    def free_bytes(self) -> int:
+        """A GPU's unused memory, with what the library only keeps for reuse."""
+        raise NotImplementedError
+
+    @cached_property
+    def _gpu_budget(self) -> int:
+        return self.free_bytes() // 2
+
+    def budget(self) -> int:
+        return self._gpu_budget if self.is_gpu else budget()
+
     def row_dots(self, left: Array, right: Array) -> Array:
         return (left * right).sum(1)
 
@@ -103,13 +115,10 @@ class _Torch(_Foreign):
     def cast(self, array: Array, dtype: Any) -> Array:
         return array.detach().to(dtype)
 
-    def budget(self) -> int:
-        if not self.is_gpu:
-            return budget()
+    def free_bytes(self) -> int:
         cuda, place = self.xp.cuda, self.place
-        # The driver counts memory as taken when the library only keeps it for reuse.
-        cached = cuda.memory_reserved(place) - cuda.memory_allocated(place)
-        return (cuda.mem_get_info(place)[0] + cached) // 2
+        kept = cuda.memory_reserved(place) - cuda.memory_allocated(place)
+        return cuda.mem_get_info(place)[0] + kept
 
     def active(self) -> AbstractContextManager:
         return self.xp.autocast(self.place.type, enabled=False)
@@ -125,8 +134,9 @@ class _CuPy(_Foreign):
     def get(self, array: Array) -> NDArray:
         return array.get()
 
-    def budget(self) -> int:
-        return (self.place.mem_info[0] + self.xp.get_default_memory_pool().free_bytes()) // 2
+    def free_bytes(self) -> int:
+        with self.place:
+            return self.place.mem_info[0] + self.xp.get_default_memory_pool().free_bytes()
 
     def active(self) -> AbstractContextManager:
         return self.place

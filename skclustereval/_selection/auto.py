@@ -21,7 +21,7 @@ from . import portfolio
 from .base import BaseSelector, report_failures
 from .data import as_table, check_varied, random_rows
 from .fits import fit_all, pass_on
-from .k_values import check_k_values, is_exhaustive
+from .k_values import allowed_clusters, check_k_values, is_exhaustive
 from .recipe import Recipe
 from .shape_rule import Judge, Verdict, density_space
 from .sweep import Outcome, ranks, score_outcomes, screen
@@ -184,11 +184,9 @@ sample_scores_, silhouette_, candidate_labels_, metric_params_
             )
         points = np.asarray(space.points, np.float64)
         rows = random_rows(weights, MOST_ROWS, np.random.default_rng(seed))
-        most = max(2, min(len(rows) - 1, distinct))
-        ks, self._exhaustive = (
-            check_k_values(self.k_values, most),
-            is_exhaustive(self.k_values, most),
-        )
+        most = allowed_clusters(len(rows), distinct)
+        ks = check_k_values(self.k_values, most)
+        self._exhaustive = is_exhaustive(self.k_values, most)
         trials = _Trials(points[rows], weights[rows], seed, n_jobs)
         (best, ground), density = self._choose(trials, ks)
 

@@ -7,6 +7,11 @@ from typing import Any
 LARGEST_DEFAULT_K = 10
 
 
+def allowed_clusters(n_rows: int, n_distinct: int) -> int:
+    """The most clusters that have a silhouette; at least 2, so that a sweep can say why not."""
+    return max(2, min(n_rows - 1, n_distinct))
+
+
 def check_k_values(k_values: Any, most_clusters: int) -> list[int]:
     """Sorted Python ints without repeats; by default 2..10, as far as the data allows."""
     if k_values is None:

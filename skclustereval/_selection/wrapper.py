@@ -25,6 +25,7 @@ from .._runtime.progress import progress_bar
 from .base import BaseSelector, report_failures
 from .data import as_table, check_varied, count_rows, take_rows
 from .fits import fit_all, pass_on
+from .k_values import allowed_clusters
 from .recipe import Recipe, fit_view, scoring_space, square_if_condensed
 from .scorers import SilhouetteScorer
 from .sweep import check_smallest, score_outcomes, screen
@@ -89,7 +90,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         distinct, known = self._start(X, y)
         n, seed = count_rows(X), self._fitted_seed
         options = self._options(seed)
-        grid = self._grid(max(2, min(n - 1, distinct)))
+        grid = self._grid(allowed_clusters(n, distinct))
         recipe = self._recipe(grid, seed)
         metric, metric_params = common_metric(recipe.tails, self.metric, self.metric_params)
         given = None if sample_weight is None else check_weights(sample_weight, n)
