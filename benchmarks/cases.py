@@ -4,12 +4,15 @@ from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
+from matplotlib import pyplot
 from scipy import sparse
+from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn import config_context, metrics
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, Birch, KMeans
 from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import normalize
 
 import skclustereval as ours
@@ -178,19 +181,64 @@ def from_lists(n, rng):
     }
 
 
-def diagnosis(n, rng):
+def per_row(call):
+    def build(n, rng):
+        X, y = blobs(n, rng)
+        return lambda: call(X, y), {"scikit-learn": lambda: metrics.silhouette_samples(X, y)}
+
+    return build
+
+
+def grid_search(n, rng):
     X, _ = blobs(n, rng)
-    selector = ours.SilhouetteKSelector(n_scored="auto", random_state=0).fit(X)
-    return lambda: ours.diagnose(selector, X, random_state=0), {}
+
+    def scores(scoring):
+        grid = {"n_clusters": range(2, 11)}
+        search = GridSearchCV(KMEANS, grid, scoring=scoring, cv=ours.NoSplit())
+        return search.fit(X).cv_results_["mean_test_score"]
+
+    return lambda: scores(ours.silhouette_scorer), {"scikit-learn": lambda: scores(plain_scorer)}
+
+
+def plain_scorer(model, X, y=None):
+    return metrics.silhouette_score(X, model.predict(X))
+
+
+def fitted(call, peer=None):
+    """Something done with a selector after its fit; `peer` is done with its winner."""
+
+    def build(n, rng):
+        X, _ = blobs(n, rng)
+        selector = ours.SilhouetteKSelector(n_scored="auto", random_state=0).fit(X)
+        peers = {"scikit-learn": lambda: peer(selector.best_estimator_, X)} if peer else {}
+        return lambda: call(selector, X), peers
+
+    return build
+
+
+def drawn(display):
+    display.figure_.canvas.draw()
+    pyplot.close(display.figure_)
+
+
+def matching(n, rng):
+    a = rng.integers(8, size=n)
+    b = rng.permutation(8)[np.where(rng.random(n) < 0.7, a, rng.integers(8, size=n))]
+
+    def hungarian():
+        return linear_sum_assignment(metrics.confusion_matrix(b, a), maximize=True)[1][b]
+
+    return lambda: ours.match_labels(a, b), {"scikit-learn and SciPy": hungarian}
 
 
 N = 20_000
 KMEANS = KMeans(random_state=0)
 EUCLIDEAN = ("scikit-learn", "genieclust")
+MANHATTAN = ("scikit-learn", "manhattan-silhouette")
 CASES = [
     ("sweep: KMeans, blobs", N, sweep(KMEANS)),
     ("sweep: KMeans, uniform noise", N, sweep(KMEANS, noise)),
-    ("sweep: Ward", 5000, sweep(AgglomerativeClustering())),
+    ("sweep: Ward", 3000, sweep(AgglomerativeClustering())),
     ("sweep: Birch", 5000, sweep(Birch(threshold=2), d=8)),
     (
         "sweep: mixture",
@@ -202,7 +250,7 @@ CASES = [
         150,
         sweep(KMeans(n_init=10, random_state=0), ks=range(2, 11), n_jobs=None, d=4, k=3),
     ),
-    ("sweep: SilhouetteSearch, DBSCAN", N, search),
+    ("sweep: SilhouetteSearch, DBSCAN", 5000, search),
     ("auto: n_scored, blobs", 1_000_000, sampled_sweep(blobs)),
     ("auto: n_scored, uniform noise", 200_000, sampled_sweep(noise)),
     ("Euclidean, d=2", N, one(d=2, peers=EUCLIDEAN)),
@@ -210,6 +258,7 @@ CASES = [
     ("Euclidean, d=128", N, one(d=128)),
     ("Euclidean, small", 150, one(d=4, peers=EUCLIDEAN)),
     ("Euclidean, medium", 1500, one(peers=EUCLIDEAN)),
+    ("Euclidean, medium, d=128", 1000, one(d=128)),
     ("Euclidean, 50 clusters", N, one(k=50)),
     ("Euclidean, uniform noise", N, one(noise)),
     ("Euclidean, offset by 1.7e9", N, one(offset, peers=())),
@@ -219,6 +268,8 @@ CASES = [
     ("Euclidean, float32, d=384", N, one(embeddings, d=384)),
     ("Euclidean, float32, d=784", N, one(embeddings, d=784)),
     ("Euclidean, sparse text", N, one(documents)),
+    ("Euclidean, sparse text, medium", 1000, one(documents)),
+    ("Euclidean, 5,000 clusters", N, one(k=5000)),
     ("Euclidean, pairs in 128 MiB", 40_000, pairs_in_128_mib),
     ("Euclidean, 6 labelings", N, batch),
     ("squared Euclidean", N, one(metric="sqeuclidean")),
@@ -226,26 +277,44 @@ CASES = [
     ("cosine, d=128", N, one(metric="cosine", d=128)),
     ("cosine, offset by 1.7e9", N, one(offset, "cosine", peers=())),
     ("cosine, sparse text", N, one(documents, "cosine")),
-    ("Manhattan", N, one(metric="manhattan", peers=("scikit-learn", "manhattan-silhouette"))),
+    ("Manhattan", N, one(metric="manhattan", peers=MANHATTAN)),
+    ("Manhattan, 50 clusters", N, one(metric="manhattan", peers=MANHATTAN, k=50)),
     ("Manhattan, sparse text", 5000, one(documents, "manhattan")),
     ("Chebyshev", N, one(metric="chebyshev")),
     ("Canberra", 10_000, one(metric="canberra")),
-    ("precomputed", N, one(distances, "precomputed", ("scikit-learn", "kmedoids"))),
+    ("precomputed", 4000, one(distances, "precomputed", ("scikit-learn", "kmedoids"))),
+    ("precomputed, large", N, one(distances, "precomputed", ("scikit-learn", "kmedoids"))),
     ("density, d=2", 50_000, one(metric="density", peers=(), d=2)),
-    ("density, d=50", 50_000, one(metric="density", peers=(), d=50)),
+    ("density, d=50", N, one(metric="density", peers=(), d=50)),
     ("density's yardstick: Euclidean, d=2", 50_000, one(d=2)),
     ("ARI", 3_000_000, rand(10)),
     ("ARI, 100,000 labels", 3_000_000, rand(100_000)),
     ("ARI, text labels", 1_000_000, rand(10, text=True)),
     ("ARI, small", 150, rand(3)),
     ("ari_scorer", N, scorer(ours.ari_scorer, metrics.get_scorer("adjusted_rand_score"))),
+    ("silhouette_scorer", N, scorer(ours.silhouette_scorer, plain_scorer)),
+    ("GridSearchCV with NoSplit", 10_000, grid_search),
+    ("silhouette_samples", N, per_row(ours.silhouette_samples)),
     (
-        "silhouette_scorer",
+        "silhouette_analysis, to_frame",
         N,
-        scorer(ours.silhouette_scorer, lambda m, X, y: metrics.silhouette_score(X, m.predict(X))),
+        per_row(lambda X, y: ours.silhouette_analysis(X, y).to_frame()["silhouette"]),
     ),
+    ("n_scored=1000", 100_000, one(peers=(), options={"n_scored": 1000, "random_state": 0})),
     ("pyclustering.silhouette", N, from_lists),
-    ("match_labels", 1_000_000, alone(lambda X, y: ours.match_labels(y, X[:, 0].round()), d=1)),
-    ("diagnose", 100_000, diagnosis),
+    ("match_labels", 1_000_000, matching),
+    ("selector.predict", N, fitted(lambda s, X: s.predict(X), KMeans.predict)),
+    ("selector.transform", N, fitted(lambda s, X: s.transform(X), KMeans.transform)),
+    ("selector.score", N, fitted(lambda s, X: s.score(X), plain_scorer)),
+    ("diagnose", 100_000, fitted(lambda s, X: ours.diagnose(s, X, random_state=0))),
+    ("SilhouetteDisplay", N, fitted(lambda s, X: drawn(ours.SilhouetteDisplay.from_estimator(s)))),
+    (
+        "SilhouetteDisplay, 4 candidates",
+        N,
+        fitted(lambda s, X: drawn(ours.SilhouetteDisplay.from_candidates(s, X)[0])),
+    ),
+    ("SweepDisplay", N, fitted(lambda s, X: drawn(ours.SweepDisplay.from_estimator(s)))),
     ("AutoClusterer", 100_000, alone(lambda X, y: ours.AutoClusterer(random_state=0).fit(X))),
 ]
+# Beyond these rows, a case's input would not fit in a laptop's memory.
+MOST_ROWS = {"precomputed, large": 40_000}

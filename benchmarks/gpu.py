@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import torch
-from speed import best_time
+from timing import best_time
 
 from skclustereval import silhouette_batch, silhouette_score
 

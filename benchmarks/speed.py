@@ -2,35 +2,20 @@
 
     python benchmarks/speed.py [--quick] [--scale 10 --no-peers] [words in case names]
 
-Times are the best of a few runs. Peak memory is what tracemalloc sees in one more run
-of ours, which covers NumPy's arrays. Exits with 1 if an answer differs.
+Peak memory is what tracemalloc sees in a first run of ours, which covers NumPy's arrays.
+Times are the best of a few more runs, or that run's if it took over half a minute.
+Exits with 1 if an answer differs.
 """
 
 import argparse
 import sys
-import time
-import tracemalloc
 import warnings
 
 import numpy as np
-from cases import CASES
+from cases import CASES, MOST_ROWS
+from timing import best_time, measure
 
-
-def best_time(function, seconds=1.5):
-    times, answer = [], None
-    while sum(times) < seconds and len(times) < 200:
-        start = time.perf_counter()
-        answer = function()
-        times.append(time.perf_counter() - start)
-    return min(times), answer
-
-
-def peak_mib(function):
-    tracemalloc.start()
-    function()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 2**20
+from skclustereval._runtime.memory import reuse_freed_memory
 
 
 def main():
@@ -42,6 +27,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
+    reuse_freed_memory(2**24)  # else its one-off block would count as the first case's peak
     scale, seconds = (args.scale / 10, 1e-9) if args.quick else (args.scale, 1.5)
     print("| Case | Rows | Ours (s) | Peak MiB | Peer | Peer (s) | Ratio | Agree |")
     print("| --- | --: | --: | --: | --- | --: | --: | --- |")
@@ -50,9 +36,12 @@ def main():
         if args.words and not any(word in name for word in args.words):
             continue
         n = max(int(rows * scale), min(rows, 150))
+        if n > MOST_ROWS.get(name, n):
+            continue
+        ours = peers = None  # free the last case's data first
         ours, peers = build(n, np.random.default_rng(args.seed))
-        took, answer = best_time(ours, seconds)
-        start = f"| {name} | {n:,} | {took:.3g} | {peak_mib(ours):.0f} |"
+        took, answer, peak = measure(ours, seconds)
+        start = f"| {name} | {n:,} | {took:.3g} | {peak:.0f} |"
         if args.no_peers or not peers:
             print(start, "| | | |", flush=True)
             continue

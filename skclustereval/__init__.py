@@ -25,7 +25,7 @@ from ._selection.scorers import (
 from ._selection.search import SilhouetteSearch
 from ._selection.splitter import NoSplit
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 __all__ = [
     "AutoClusterer",

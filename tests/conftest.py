@@ -19,6 +19,6 @@ def force(monkeypatch):
     """Make every request go to one method, whatever it costs."""
 
     def use(method):
-        monkeypatch.setattr(table, "cheapest", lambda *request: (method, 0.0))
+        monkeypatch.setattr(table, "cheapest", lambda *request: (method, 1.0))
 
     return use

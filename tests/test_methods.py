@@ -214,6 +214,15 @@ def test_streamed_clusters_of_all_sizes_with_ties_and_repeats(metric, memory, fo
         assert_array_equal(got.neighbors, table_way.neighbors)
 
 
+def test_streaming_gives_way_when_long_clusters_would_not_fit(force):
+    rng = np.random.default_rng(0)
+    X, labels = rng.random((1500, 2)), np.arange(1500) // 50
+    force(stream)
+    with config_context(working_memory=0.1):
+        got = silhouette_samples(X, labels)
+    assert_allclose(got, reference.silhouettes(X, labels), atol=1e-9)
+
+
 def test_tiny_clusters_measure_each_pair_once(monkeypatch):
     X, pairs, run = np.random.default_rng(0).random((4000, 3)), [], tiles.Tiler.run
     monkeypatch.setattr(tiles.Tiler, "run", lambda t, job: pairs.append(job.pairs) or run(t, job))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.spatial.distance import cdist
 from sklearn import config_context
 
 from skclustereval import (
@@ -110,3 +111,17 @@ def test_memory_stays_within_working_memory(metric, k):
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     assert peak < 4 * 2**20  # all distances would take 69 MiB
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "precomputed"])
+def test_threads_keep_to_the_callers_working_memory(metric):
+    rng = np.random.default_rng(0)
+    X, labels = rng.normal(size=(3000, 60)), np.arange(3000) % 8
+    data = cdist(X, X).astype(np.float32) if metric == "precomputed" else X
+    limit = 20 if metric == "precomputed" else 6
+    with config_context(working_memory=limit):
+        tracemalloc.start()
+        silhouette_score(data, labels, metric=metric, n_jobs=8)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < limit * 2**20

@@ -1,6 +1,7 @@
 """Objects pickled by a release open, and work, in this one.
 
-At a release, run `python tests/test_stored.py` on the oldest and the newest scikit-learn.
+When a release stores something new, run `python tests/test_stored.py` on the oldest and
+the newest scikit-learn.
 """
 
 import gzip

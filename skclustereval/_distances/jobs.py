@@ -33,14 +33,18 @@ class Job(NamedTuple):
     def split(self, span: int) -> Iterator["Job"]:
         """The same work as jobs of at most span**2 pairs."""
         if self.shape == "triangle":
-            parts = [self.sources[piece] for piece in pieces(len(self.sources), span)]
-            for i, part in enumerate(parts):
-                yield Job(part, part, "triangle")
-                yield from (Job(part, later, "mirrored") for later in parts[i + 1 :])
+            yield from all_pairs([self.sources[cut] for cut in pieces(len(self.sources), span)])
             return
         for sources in pieces(len(self.sources), span):
             for targets in pieces(len(self.targets), span):
                 yield Job(self.sources[sources], self.targets[targets], self.shape)
+
+
+def all_pairs(parts: list[NDArray]) -> Iterator[Job]:
+    """Jobs that measure each pair of the parts' positions once."""
+    for i, part in enumerate(parts):
+        yield Job(part, part, "triangle")
+        yield from (Job(part, later, "mirrored") for later in parts[i + 1 :])
 
 
 class PartialSums(NamedTuple):

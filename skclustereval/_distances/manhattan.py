@@ -24,13 +24,17 @@ SETUP_COST = 5e4
 BLOCK = 80_000
 
 
+def _block_width(n: int) -> int:
+    return max(1, min(BLOCK, budget() // 1024) // n)
+
+
 def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
     if sparse.issparse(space.points) or space.device is not HOST:
         return np.inf
     n, d = space.points.shape
     if space.metric == "euclidean" and d > 1:
         return np.inf
-    blocks = -(-d // max(1, BLOCK // n))
+    blocks = -(-d // _block_width(n))
     return d * n * (10 + ROW_COST * sum(counts)) + SETUP_COST * blocks * sum(counts)
 
 
@@ -88,23 +92,25 @@ def _add_columns(block: NDArray, request: Request, groups: Batch, totals: list[N
             row += sums.sum(axis=0) if width > 1 else sums[0]
 
 
-def _sum_columns(space: Space, request: Request, groups: Batch, columns: slice) -> list[NDArray]:
+def _sum_columns(
+    space: Space, request: Request, groups: Batch, width: int, columns: slice
+) -> list[NDArray]:
     totals = [np.zeros((g.stop - g.start, request.n_targets)) for _, g in groups]
     wide = np.promote_types(space.points.dtype, np.float64)
-    most = min(BLOCK, budget() / 1024) / space.n
-    for cut in pieces(columns.stop - columns.start, most, columns.start):
+    for cut in pieces(columns.stop - columns.start, width, columns.start):
         _add_columns(np.ascontiguousarray(space.points.T[cut], wide), request, groups, totals)
     return totals
 
 
 def run(space: Space, request: Request) -> None:
     n, d = space.points.shape
+    width = _block_width(n)
     # A fixed split of the columns rounds alike under any number of threads.
-    spans = pieces(d, max(-(-d // 4), BLOCK // n))
+    spans = pieces(d, max(-(-d // 4), width))
     most = max(1, budget() // (16 * (len(spans) + 1) * request.n_targets))
     threads = min(request.threads, max(1, budget() // (256 * n)))
     for groups in cluster_batches(request.counts, most):
-        parts = map_threads(partial(_sum_columns, space, request, groups), spans, threads)
+        parts = map_threads(partial(_sum_columns, space, request, groups, width), spans, threads)
         totals = next(parts)
         for part in parts:
             for total, more in zip(totals, part, strict=True):

@@ -1,11 +1,13 @@
 """Tiles for a great many clusters, whose sums are handed over as they are made.
 
-With rows sorted by cluster, most clusters lie whole within one job's rows. So only
-the few that a job's edge cuts need a table of sums, and each pair is measured once
-however little memory there is.
+Rows are sorted by cluster, and cut into jobs between clusters. So only a cluster that
+is longer than a job needs a table of sums, and each pair is measured once however
+little memory there is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,7 @@ from .._runtime.device import HOST
 from .._runtime.memory import budget, pieces
 from . import tiles
 from .interface import Request, Space
-from .jobs import Job
+from .jobs import PartialSums, all_pairs
 from .layout import Layout, sorted_order
 
 # With fewer clusters, a table of all their sums costs little.
@@ -25,15 +27,9 @@ SPAN = 1024
 SUM_COST = 2
 
 
-def _span(space: Space, count: int) -> int:
-    return min(SPAN, tiles.sizes_for(space, [count], space.n).span)
-
-
 def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
     n = space.n
     if min(counts) < FEWEST or n_targets < n or space.device is not HOST:
-        return np.inf
-    if 8 * n * n / _span(space, max(counts)) > budget() / 2:
         return np.inf
     return sum(n * n / 2 * tiles.pair_cost(space, 1) + SUM_COST * n * k for k in counts)
 
@@ -43,23 +39,39 @@ def run(space: Space, request: Request) -> None:
         _run_one(space, single)
 
 
+def _parts(codes: NDArray, span: int) -> Iterator[NDArray]:
+    """Runs of at most `span` positions, which end where a cluster does if they can."""
+    start = 0
+    while start < len(codes):
+        stop = min(start + span, len(codes))
+        if stop < len(codes) and codes[stop] != codes[start]:
+            stop = int(codes.searchsorted(codes[stop]))
+        yield np.arange(start, stop)
+        start = stop
+
+
+def _sums(tiled: tiles.TiledPass, span: int) -> Iterator[PartialSums]:
+    jobs = all_pairs(list(_parts(tiled.layout.codes[0], span)))
+    while batch := list(islice(jobs, budget() // 1024)):  # even a list of jobs may not fit
+        share = sum(job.pairs for job in batch) / (len(tiled.layout) ** 2 / 2)
+        yield from tiled.sum_jobs(batch, share)
+
+
 def _run_one(space: Space, request: Request) -> None:
     layout = sorted_order(space, request)
-    codes, n, span = layout.codes[0], len(layout), _span(space, request.counts[0])
-    edges = np.array([piece.start for piece in pieces(n, span)[1:]], np.intp)
-    cut = set(codes[edges][codes[edges] == codes[edges - 1]].tolist())
-    held = {cluster: np.zeros((1, n)) for cluster in cut}
-    everything, courier = np.arange(n), _Courier(layout, request)
-    jobs = list(Job(everything, everything, "triangle").split(span))
-    for clusters, positions, sums in tiles.TiledPass(space, request, layout).sum_jobs(jobs, 1):
-        where = slice(positions[0], positions[-1] + 1)
-        first, stop = int(clusters[0]), int(clusters[-1]) + 1
-        if first in held:
+    tiled, n = tiles.TiledPass(space, request, layout), len(layout)
+    span = min(SPAN, tiled.sizes.span)
+    (long,) = (np.bincount(layout.codes[0]) > span).nonzero()
+    if 8 * n * len(long) > budget() / 2:
+        tiled.run(partial(tiles.every_pair, request, n))
+        return
+    held = {cluster: np.zeros((1, n)) for cluster in long.tolist()}
+    courier = _Courier(layout, request)
+    for clusters, positions, sums in _sums(tiled, span):
+        where, first = slice(positions[0], positions[-1] + 1), int(clusters[0])
+        if first in held:  # a long cluster starts each part that it is in
             held[first][0, where] += sums[0]
             first, sums = first + 1, sums[1:]
-        if len(sums) and stop - 1 in held:
-            held[stop - 1][0, where] += sums[-1]
-            sums = sums[:-1]
         if len(sums):
             courier.deliver(first, where, sums)
     for cluster, sums in held.items():

@@ -1,6 +1,7 @@
 """The metrics, and the choice of a method for each request."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple, Protocol
 
 from .._runtime.memory import budget, reuse_freed_memory
@@ -12,6 +13,9 @@ from .haversine import HaversineKernel
 from .interface import Kernel, Request, Space
 from .precomputed import PrecomputedKernel
 from .sparse_euclidean import SparseEuclideanKernel
+
+# Under these seconds of work, limiting BLAS costs more than its threads could.
+TINY = 5e-5
 
 
 class Method(Protocol):
@@ -79,9 +83,9 @@ def cheapest(space: Space, counts: Sequence[int], n_targets: int) -> tuple[Metho
 
 
 def sum_distances(space: Space, request: Request) -> None:
-    method, _ = cheapest(space, request.counts, request.n_targets)
+    method, seconds = cheapest(space, request.counts, request.n_targets)
     reuse_freed_memory(min(budget() // 4, 2**24))
-    with one_blas_thread(), space.device.active():
+    with one_blas_thread() if seconds > TINY else nullcontext(), space.device.active():
         method.run(space, request)
 
 

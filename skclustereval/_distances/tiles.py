@@ -1,6 +1,7 @@
 """The general method: every distance, in tiles, each pair once for all labelings."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,16 +51,17 @@ def cost(space: Space, counts: Sequence[int], n_targets: int) -> float:
 def run(space: Space, request: Request) -> None:
     worth_sorting = space.kernel.sortable and space.n > SIDE
     layout = sorted_order(space, request) if worth_sorting else given_order(request)
-    everything = np.arange(len(layout))
+    TiledPass(space, request, layout).run(partial(every_pair, request, len(layout)))
 
-    def plan(band: NDArray) -> tuple[list[Job], None]:
-        if request.targets is not None:
-            return [Job(everything, band, "one way")], None
-        outside = (everything[: band[0]], everything[band[-1] + 1 :])
-        jobs = [Job(rows, band, "one way") for rows in outside if len(rows)]
-        return [Job(band, band, "triangle"), *jobs], None
 
-    TiledPass(space, request, layout).run(plan)
+def every_pair(request: Request, n: int, band: NDArray) -> tuple[list[Job], None]:
+    """The plan that leaves nothing out."""
+    everything = np.arange(n)
+    if request.targets is not None:
+        return [Job(everything, band, "one way")], None
+    outside = (everything[: band[0]], everything[band[-1] + 1 :])
+    jobs = [Job(rows, band, "one way") for rows in outside if len(rows)]
+    return [Job(band, band, "triangle"), *jobs], None
 
 
 class Sizes(NamedTuple):
@@ -86,13 +88,13 @@ def _band(space: Space, n_clusters: int) -> int:
     return max(1, space.device.budget() // (2 * 10 * n_clusters))
 
 
-def sizes_for(space: Space, counts: Sequence[int], n: int, threads: int = 1) -> Sizes:
+def _sizes(space: Space, request: Request, n: int) -> Sizes:
     """Half the budget holds a band's sums, and half the running jobs.
 
     Only the thread count follows `n_jobs`, so sums are rounded alike under any.
     """
-    total, n_clusters = space.device.budget(), sum(counts)
-    n_labelings = len(counts)
+    total, n_clusters = space.device.budget(), sum(request.counts)
+    n_labelings = len(request.counts)
     share = total / (4 if space.device.is_gpu else 9)
     side = tile_side(space, share)
 
@@ -109,7 +111,7 @@ def sizes_for(space: Space, counts: Sequence[int], n: int, threads: int = 1) -> 
         span //= 2
     side = min(side, span)
     per_thread = job_bytes(span) + 40 * side * side
-    threads = int(max(1, min(threads, total / 2.5 / per_thread)))
+    threads = int(max(1, min(request.threads, total / 2.5 / per_thread)))
     return Sizes(side, span, _band(space, n_clusters), threads if space.device is HOST else 1)
 
 
@@ -118,7 +120,7 @@ class TiledPass:
 
     def __init__(self, space: Space, request: Request, layout: Layout) -> None:
         self.space, self.request, self.layout = space, request, layout
-        self.sizes = sizes_for(space, request.counts, len(layout), request.threads)
+        self.sizes = _sizes(space, request, len(layout))
         self.offsets = request.offsets
         kernel = space.kernel(space, layout.order, layout.weights)
         self.tiler = Tiler(kernel, layout, self.offsets, self.sizes.side)
@@ -145,12 +147,12 @@ class TiledPass:
         jobs = [part for job in plan for part in job.split(self.sizes.span)]
         sums = device.zeros((int(self.offsets[-1]), len(band)))
         unbroken = isinstance(as_rows(band), slice)
-        for clusters, positions, partial in self.sum_jobs(jobs, share):
+        for clusters, positions, more in self.sum_jobs(jobs, share):
             columns = positions - band[0] if unbroken else band.searchsorted(positions)
             down, across = as_rows(clusters), as_rows(columns)
             if not isinstance(across, slice):
                 down, across = clusters[:, None], device.put(across)
-            sums[down if isinstance(down, slice) else device.put(down), across] += partial
+            sums[down if isinstance(down, slice) else device.put(down), across] += more
         return sums
 
     def sum_jobs(self, jobs: list[Job], share: float) -> Iterator[PartialSums]:

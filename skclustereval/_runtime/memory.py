@@ -10,7 +10,7 @@ SMALLEST_BUDGET = 2**15
 
 
 def budget() -> int:
-    """scikit-learn's `working_memory`, in bytes."""
+    """scikit-learn's `working_memory`, in bytes. Worker threads do not inherit it."""
     return max(int(get_config()["working_memory"] * 2**20), SMALLEST_BUDGET)
 
 
