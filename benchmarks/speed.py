@@ -2,9 +2,8 @@
 
     python benchmarks/speed.py [--quick] [--scale 10 --no-peers] [words in case names]
 
-Peak memory is what tracemalloc sees in a first run of ours, which covers NumPy's arrays.
-Times are the best of a few more runs, or that run's if it took over half a minute.
-Exits with 1 if an answer differs.
+Times are the best of a few runs. Peak memory is what tracemalloc sees in one more run
+of ours, which covers NumPy's arrays. Exits with 1 if an answer differs.
 """
 
 import argparse
@@ -13,9 +12,7 @@ import warnings
 
 import numpy as np
 from cases import CASES, MOST_ROWS
-from timing import best_time, measure
-
-from skclustereval._runtime.memory import reuse_freed_memory
+from timing import best_time, peak_mib
 
 
 def main():
@@ -27,7 +24,6 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     warnings.simplefilter("ignore")
-    reuse_freed_memory(2**24)  # else its one-off block would count as the first case's peak
     scale, seconds = (args.scale / 10, 1e-9) if args.quick else (args.scale, 1.5)
     print("| Case | Rows | Ours (s) | Peak MiB | Peer | Peer (s) | Ratio | Agree |")
     print("| --- | --: | --: | --: | --- | --: | --: | --- |")
@@ -40,8 +36,8 @@ def main():
             continue
         ours = peers = None  # free the last case's data first
         ours, peers = build(n, np.random.default_rng(args.seed))
-        took, answer, peak = measure(ours, seconds)
-        start = f"| {name} | {n:,} | {took:.3g} | {peak:.0f} |"
+        took, answer = best_time(ours, seconds)
+        start = f"| {name} | {n:,} | {took:.3g} | {peak_mib(ours):.0f} |"
         if args.no_peers or not peers:
             print(start, "| | | |", flush=True)
             continue

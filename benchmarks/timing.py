@@ -13,10 +13,10 @@ def best_time(function, seconds=1.5):
     return min(times), answer
 
 
-def measure(function, seconds):
-    """Seconds, the answer, and peak MiB."""
+def peak_mib(function):
+    """In a run of its own: tracing can make KMeans several times slower."""
     tracemalloc.start()
-    first = best_time(function, 1e-9)
+    function()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return *(first if first[0] > 30 else best_time(function, seconds)), peak / 2**20
+    return peak / 2**20

@@ -25,10 +25,10 @@ LONGEST_SPAN = 16
 # Nanoseconds to hold one sum in a band's table, and hand it over.
 SUM_COST = 5
 # Less work than this is not worth starting threads, or processes, for.
-THREAD_NANOSECONDS = 2e6
+THREAD_NANOSECONDS = 1e6
 PROCESS_NANOSECONDS = 3e9
 # What sharing one job costs, in waiting for the GIL.
-HANDOVER_NANOSECONDS = 1e5
+HANDOVER_NANOSECONDS = 1.5e5
 
 # For a band of target positions: its jobs, and which (cluster, target) sums they
 # leave out, if any.
