@@ -269,6 +269,14 @@ class TestScannedMatrix:
         np.fill_diagonal(self.D, 1e-6)
         assert_allclose(self.score(self.D), want, atol=1e-12)
 
+    @pytest.mark.parametrize("cells", [[(0, 1)], [(7, 8)], [(7, 8), (8, 9), (9, 7)]])
+    def test_labels_and_weights_hide_no_asymmetry(self, n, cells):
+        self.labels[7:10], weights = 0, np.ones(n)
+        weights[20] = 1e12
+        self.D[tuple(zip(*cells, strict=True))] += 1
+        with pytest.raises(ValueError, match="symmetric"):
+            silhouette_samples(self.D, self.labels, metric="precomputed", sample_weight=weights)
+
     def test_one_bad_entry_anywhere_is_found(self, n):
         for i, j in [(2, n - 1), (n - 1, 2), *self.rng.choice(np.arange(5, n), (4, 2), False)]:
             for value in (self.D[i, j] + 0.01, -1, np.nan, np.inf):

@@ -1,9 +1,8 @@
 """A square matrix of distances, read once from top to bottom.
 
 Tiles compare each entry with its mirror image, which costs more than summing it. Here
-the sums down the columns are compared with those along the rows, in one random
-mixture of the clusters. They agree if no score depends on the triangle that is read.
-A matrix with any flaw is left to the tiles, which mend it or name the entry.
+the matrix is multiplied by one random vector from each side, and the products must
+agree. A matrix with any flaw is left to the tiles, which mend it or name the entry.
 """
 
 from collections.abc import Sequence
@@ -18,10 +17,11 @@ from .._runtime.workers import map_threads
 from . import tiles
 from .interface import Request, Space, numbered
 from .membership import Membership
-from .precomputed import ROUNDING
 
-# Rows in one task, and the entries of a panel, which is read thrice from the cache.
+# Rows in one task, and the entries of a panel, which is read four times from the cache.
 TASK, PANEL = 512, 640_000
+# The two products' own rounding. Whether a larger gap is rounding too, the tiles judge.
+AGREEMENT = 1e-13
 
 
 def _panel_rows(n: int) -> int:
@@ -54,32 +54,32 @@ def _checked_sums(space: Space, request: Request) -> NDArray | None:
     if matrix.diagonal().any():
         return None
     slots = numbered(request.codes, request.offsets)
-    # One factor a cluster, from 1 to 2 by the golden ratio, and 0 for noise.
-    factors = np.append(1 + np.arange(clusters) * 0.618033988749895 % 1, 0)
-    mixture = factors[slots].sum(axis=0) * request.weights
+    probe = np.random.default_rng(0).uniform(1, 2, n)
     threads = min(request.threads, budget() // (2 * _task_bytes(n, clusters)))
     tasks = pieces(n, TASK if cost(space, request.counts, n) > tiles.THREAD_NANOSECONDS else n)
-    read = partial(_read, matrix, slots, clusters, request.weights, mixture)
-    sums, along = np.zeros((clusters, n)), np.empty(n)
+    read = partial(_read, matrix, slots, clusters, request.weights, probe)
+    sums, along = np.zeros((clusters + 1, n)), np.empty(n)
     for task, (more, across) in zip(tasks, map_threads(read, tasks, threads), strict=True):
         sums += more
         along[task] = across
+        if not np.isfinite(across).all():
+            return None
         request.advance((task.stop - task.start) / n)
-    with np.errstate(invalid="ignore"):  # infinite entries fail the test
-        agree = np.abs(factors[:-1] @ sums - along) <= along * (ROUNDING / n)
-    return sums if agree.all() and np.isfinite(along).all() else None
+    return sums[:-1] if (np.abs(sums[-1] - along) <= AGREEMENT * along).all() else None
 
 
 def _read(
-    matrix: NDArray, slots: NDArray, clusters: int, weights: NDArray, mixture: NDArray, task: slice
+    matrix: NDArray, slots: NDArray, clusters: int, weights: NDArray, probe: NDArray, task: slice
 ) -> tuple[NDArray, NDArray]:
-    """Some rows' sums down the columns by cluster, and along each row; NaN if negative."""
-    sums, along = np.zeros((clusters, len(matrix))), []
+    """Some rows' sums down the columns, by cluster and then by the probe; and each row's
+    own product with the probe, which is NaN where a panel has a negative entry."""
+    sums, along = np.zeros((clusters + 1, len(matrix))), []
     for rows in pieces(task.stop - task.start, _panel_rows(len(matrix)), task.start):
         panel = np.ascontiguousarray(matrix[rows], np.float64)
         members = Membership(slots[:, rows], weights[rows], HOST, np.float64, len(matrix))
         with np.errstate(all="ignore"):
             # Unlike @, dot releases the GIL for so short a result.
-            along.append(panel.dot(mixture) * (1 if panel.min() >= 0 else np.nan))
+            along.append(panel.dot(probe) * (1 if panel.min() >= 0 else np.nan))
+            sums[-1] += probe[rows].dot(panel)
             members.add(panel, sums)
     return sums, np.concatenate(along)
