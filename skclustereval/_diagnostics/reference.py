@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._distances.sparse_euclidean import squared_lengths
 from .._distances.table import METRICS
 from .._metrics.metric_names import is_precomputed
 from .._metrics.points import read_numbers
@@ -43,8 +44,8 @@ def inertia(X: Any, labels: NDArray, weights: NDArray) -> float:
     members = sparse.csr_array((weights, (codes, np.arange(len(codes)))))
     centroids = sparse.diags_array(1 / np.bincount(codes, weights)) @ (members @ X)
     if sparse.issparse(X):
-        between = np.bincount(codes, weights) @ centroids.multiply(centroids).sum(axis=1)
-        return max(float(weights @ X.multiply(X).sum(axis=1) - between), 0)
+        between = np.bincount(codes, weights) @ squared_lengths(centroids)
+        return max(float(weights @ squared_lengths(X) - between), 0)
     return float(weights @ ((X - centroids[codes]) ** 2).sum(axis=1))
 
 
