@@ -5,6 +5,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
+from sklearn.cluster import KMeans
 
 
 def distances(X, metric="euclidean"):
@@ -66,3 +67,13 @@ def ari(true, pred):
     chance = Fraction(t * p, len(pairs))
     top = Fraction(t + p, 2)
     return 1.0 if top == chance else float((both - chance) / (top - chance))
+
+
+class Medoids(KMeans):
+    """Predicts other numbers than those in `labels_`, as some k-medoids do.
+
+    Stored pickles name this class.
+    """
+
+    def predict(self, X):
+        return 10 * super().predict(X) + 7
