@@ -174,6 +174,44 @@ def one_gaussian(rng, n):
     return rng.normal(size=(n, d)) * np.exp(rng.uniform(-1.5, 1.5, d)), np.zeros(n, int)
 
 
+def lifted(make, d, noise):
+    """A flat shape, turned into d columns that each have some noise."""
+
+    def lift(rng, n):
+        X, labels = make(rng, n)
+        turn = np.linalg.qr(rng.normal(size=(d, d)))[0][:2]
+        return X / X.std() @ turn + noise * rng.normal(size=(len(X), d)), labels
+
+    lift.__name__ = f"{make.__name__} in {d} columns"
+    return lift
+
+
+def noises(rng, n, d):
+    """Data of one group, by kind."""
+
+    def normal():
+        return rng.normal(size=(n, d))
+
+    spreads, mixing, factor = np.exp(rng.uniform(-1, 1, d)), rng.normal(size=(d, d)), rng.normal(size=(n, 1))
+    return {
+        "uniform": rng.random((n, d)),
+        "uniform box": rng.random((n, d)) * spreads,
+        "Gaussian": normal() * spreads,
+        "exponential": rng.exponential(size=(n, d)),
+        "log-normal": np.exp(normal()),
+        "Student's t": rng.standard_t(3, (n, d)),
+        "multivariate t": normal() / np.sqrt(rng.chisquare(3, (n, 1))),
+        "Cauchy": rng.standard_cauchy((n, d)),
+        "correlated": normal() @ mixing,
+        "one factor": normal() / 2 + factor,
+        "correlated log-normal": np.exp(0.7 * (normal() + factor)),
+        "rotated uniform": rng.random((n, d)) @ mixing,
+        "rounded": np.rint(2 * normal()),
+        "five-point scale": np.rint(normal() + factor / 2).clip(-2, 2),
+        "counts": rng.poisson(1.5, (n, d)),
+    }
+
+
 CURVED = [
     crescents,
     two_rings,
@@ -198,6 +236,7 @@ BLOBS = [
     blobs_and_outliers,
     plain_blobs,
 ]
+LIFTED = [lifted(make, d, noise) for make in (crescents, two_rings) for d, noise in ((8, 0.06), (50, 0.03))]
 
 
 def generate(makers, each, seed, sizes=(300, 600, 1200, 2400)):

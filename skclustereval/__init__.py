@@ -1,6 +1,8 @@
 """How many clusters, and can I trust them?"""
 
 from ._diagnostics.diagnose import diagnose
+from ._diagnostics.profile import profile_clusters
+from ._diagnostics.profile_report import ClusterProfile
 from ._diagnostics.report import Diagnosis, Finding
 from ._metrics.matching import match_labels
 from ._metrics.rand import adjusted_rand_score
@@ -11,9 +13,12 @@ from ._metrics.silhouette import (
     silhouette_samples,
     silhouette_score,
 )
+from ._plotting.map_display import MapDisplay
+from ._plotting.profile_display import ProfileDisplay
 from ._plotting.silhouette_display import SilhouetteDisplay
 from ._plotting.sweep_display import SweepDisplay
 from ._runtime.notices import DoubtfulWinnerWarning, SlowScoringWarning
+from ._selection.assigner import ClusterAssigner
 from ._selection.auto import AutoClusterer
 from ._selection.k_selector import SilhouetteKSelector
 from ._selection.scorers import (
@@ -25,14 +30,18 @@ from ._selection.scorers import (
 from ._selection.search import SilhouetteSearch
 from ._selection.splitter import NoSplit
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
 
 __all__ = [
     "AutoClusterer",
+    "ClusterAssigner",
+    "ClusterProfile",
     "Diagnosis",
     "DoubtfulWinnerWarning",
     "Finding",
+    "MapDisplay",
     "NoSplit",
+    "ProfileDisplay",
     "SilhouetteDisplay",
     "SilhouetteKSelector",
     "SilhouetteResult",
@@ -45,6 +54,7 @@ __all__ = [
     "make_ari_scorer",
     "make_silhouette_scorer",
     "match_labels",
+    "profile_clusters",
     "silhouette_analysis",
     "silhouette_batch",
     "silhouette_samples",

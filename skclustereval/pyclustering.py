@@ -1,15 +1,20 @@
-"""pyclustering's silhouette class, so that its users move by changing one import."""
+"""pyclustering's silhouette module, so that its users move by changing one import."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._distances.precomputed import count_rows
+from ._clusterers.medians import KMedians, KMedoids
+from ._distances.metrics.precomputed import count_rows
+from ._inputs.arrays import Seed, TableLike
 from ._metrics.silhouette import silhouette_samples
+from ._runtime.notices import recorded_warnings
+from ._selection.k_selector import SilhouetteKSelector
 
-__all__ = ["silhouette"]
+__all__ = ["silhouette", "silhouette_ksearch", "silhouette_ksearch_type"]
 
 # By the names in pyclustering's `type_metric`.
 _SAME_METRIC = {
@@ -50,7 +55,7 @@ class silhouette:
 
     def __init__(
         self,
-        data: Any,
+        data: TableLike,
         clusters: Sequence[Sequence[int]],
         *,
         metric: Any = None,
@@ -77,6 +82,95 @@ class silhouette:
         return self._score
 
 
+class silhouette_ksearch_type(IntEnum):
+    """The algorithms that `silhouette_ksearch` can use.
+
+    Examples
+    --------
+    >>> from skclustereval.pyclustering import silhouette_ksearch_type
+    >>> [kind.name for kind in silhouette_ksearch_type]
+    ['KMEANS', 'KMEDIANS', 'KMEDOIDS']
+    """
+
+    KMEANS = 0
+    KMEDIANS = 1
+    KMEDOIDS = 2
+
+
+class silhouette_ksearch:
+    """The number of clusters with the best silhouette, with pyclustering's arguments.
+
+    As there, the score uses squared Euclidean distance, and a k that yields fewer
+    clusters scores NaN.
+
+    Parameters
+    ----------
+    data : array-like
+        The points.
+    kmin, kmax : int
+        Every k from `kmin` up to, but not including, `kmax` is tried.
+    algorithm : silhouette_ksearch_type, default=silhouette_ksearch_type.KMEANS
+        The clusterer.
+    random_state : int or None, default=None
+        Seeds it.
+    ccore : bool, default=True
+        Has no effect.
+
+    Examples
+    --------
+    >>> from skclustereval.pyclustering import silhouette_ksearch
+    >>> search = silhouette_ksearch([[0], [1], [10], [11], [20], [21]], 2, 5).process()
+    >>> search.get_amount(), list(search.get_scores())
+    (3, [2, 3, 4])
+    """
+
+    def __init__(
+        self,
+        data: TableLike,
+        kmin: int,
+        kmax: int,
+        *,
+        algorithm: int = silhouette_ksearch_type.KMEANS,
+        random_state: Seed = None,
+        ccore: bool = True,
+    ) -> None:
+        if not 2 <= kmin < kmax <= len(data):
+            raise ValueError(
+                f"kmin and kmax must satisfy 2 <= kmin < kmax <= {len(data)}, the number of "
+                f"points, but are {kmin} and {kmax}."
+            )
+        estimator = (None, KMedians(), KMedoids())[silhouette_ksearch_type(algorithm)]
+        self._data, self._scores = data, dict[int, float]()
+        self._selector = SilhouetteKSelector(
+            estimator,
+            range(kmin, kmax),
+            metric="sqeuclidean",
+            reject_smaller_than=1,
+            random_state=random_state,
+        )
+
+    def process(self) -> Self:
+        """Try each k, and return this object."""
+        with recorded_warnings():  # they would name options that this class lacks
+            results = self._selector.fit(self._data).results_
+        scores = np.where(results["n_clusters"] == results["k"], results["score"], np.nan)
+        self._scores = dict(zip(results["k"].tolist(), scores.tolist(), strict=True))
+        return self
+
+    def get_amount(self) -> int:
+        """Return the best k; -1 before `process`."""
+        scored = [k for k, score in self._scores.items() if not np.isnan(score)]
+        return max(scored, key=self._scores.__getitem__, default=-1)
+
+    def get_score(self) -> float:
+        """Return the best k's score; -1 before `process`."""
+        return self._scores.get(self.get_amount(), -1.0)
+
+    def get_scores(self) -> dict[int, float]:
+        """Return each k's score."""
+        return self._scores
+
+
 def _labels(clusters: Sequence[Sequence[int]], n: int) -> NDArray:
     members = [np.array(list(cluster)) if np.iterable(cluster) else None for cluster in clusters]
     labels = np.full(n, -1)
@@ -100,7 +194,7 @@ def _labels(clusters: Sequence[Sequence[int]], n: int) -> NDArray:
     return labels
 
 
-def _translate(data: Any, metric: Any) -> tuple[Any, Any, dict]:
+def _translate(data: TableLike, metric: Any) -> tuple[Any, Any, dict]:
     """Our own metric for a `distance_metric`, where there is an equal one."""
     if metric is None:
         return data, "sqeuclidean", {}

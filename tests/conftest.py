@@ -16,9 +16,13 @@ def shared():
 
 @pytest.fixture
 def force(monkeypatch):
-    """Make every request go to one method, whatever it costs."""
+    """Make every query go to one method, whatever it costs. None is the metric's only one."""
 
     def use(method):
-        monkeypatch.setattr(table, "cheapest", lambda *request: (method, 1.0))
+        def chosen(data, *query):
+            (only,) = [method] if method else data.metric.methods
+            return only, 1e9
+
+        monkeypatch.setattr(table, "cheapest", chosen)
 
     return use

@@ -28,6 +28,26 @@ def distances(X, metric="euclidean"):
     return np.array([reduce(X - row) for row in X])
 
 
+def gower(frame, weights=None):
+    """All of Gower's distances for a pandas frame, as in the manual of R's daisy."""
+    total = shared = np.zeros((len(frame),) * 2, np.longdouble)
+    for weight, (_, column) in zip(weights or [1] * frame.shape[1], frame.items(), strict=True):
+        present = column.notna().to_numpy()
+        if getattr(column.dtype, "ordered", False):
+            column = column.cat.codes.where(present)
+        elif column.dtype.kind == "M":
+            column = (column - column.min()).dt.total_seconds()
+        if column.dtype.kind in "iuf":
+            values = column.to_numpy(float, na_value=np.nan).astype(np.longdouble)
+            gaps = np.abs(values[:, None] - values) / (np.ptp(values[present]) or 1)
+        else:
+            codes = column.factorize()[0]
+            gaps = codes[:, None] != codes
+        both = weight * np.outer(present, present)
+        total, shared = total + both * np.nan_to_num(gaps), shared + both
+    return total / shared
+
+
 def density_distances(D, min_samples=5):
     """The largest edge on the best path, by Floyd and Warshall's recurrence."""
     D = np.asarray(D, float)

@@ -42,7 +42,7 @@ def test_matches_pyclustering(shared):
     ]
     got = silhouette(data["X"].tolist(), clusters[::-1], ccore=False).process().get_score()
     assert type(got) is list
-    assert_allclose(got, np.load(shared / "pyclustering_Simple03.npz")["score"], atol=1e-9)
+    assert_allclose(got, np.load(shared / "pyclustering_Simple03.npz")["score"], rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_matches_pyclustering(shared):
 def test_metric_objects(metric):
     got = silhouette(X, CLUSTERS, metric=metric).process().get_score()
     assert (metric.calls > 0) == (metric.kind.name in ("CHI_SQUARE", "USER_DEFINED"))
-    assert_allclose(got, reference.widths(cdist(X, X, metric), LABELS), atol=1e-12)
+    assert_allclose(got, reference.widths(cdist(X, X, metric), LABELS), rtol=0, atol=1e-12)
 
 
 def test_distance_matrix():
@@ -72,7 +72,7 @@ def test_distance_matrix():
         .process()
         .get_score()
     )
-    assert_allclose(got, reference.silhouettes(X, LABELS), atol=1e-12)
+    assert_allclose(got, reference.silhouettes(X, LABELS), rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize(

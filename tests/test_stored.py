@@ -6,6 +6,8 @@ the newest scikit-learn.
 
 import gzip
 import pickle
+import re
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
+from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -63,8 +66,20 @@ def make():
             {},
         ),
     ]
+    fits += [
+        (ours.AutoClusterer(random_state=0), frame, {}),
+        (ours.AutoClusterer(metric="cosine", random_state=0), sparse.random(60, 900, 0.05, "csr", random_state=0), {}),
+        (select(metric="gower", criterion="graph"), frame, {}),
+    ]
     selectors = [(selector.fit(X, **params), X) for selector, X, params in fits]
+    assigners = [
+        ours.ClusterAssigner().fit(frame, frame["kind"]),
+        ours.ClusterAssigner.from_estimator(*selectors[8], names=list("pqr")),
+    ]
+    moved, profile = frame.assign(a=frame["a"] * 1.3), ours.profile_clusters(groups, frame)
     return {
+        "assigners": [(a, moved, (a.predict(moved), a.is_novel(moved), a.score_samples(moved))) for a in assigners],
+        "profiles": [(profile, str(profile))],
         "selectors": selectors,
         "predictions": [s.predict(X) if hasattr(s, "predict") else None for s, X in selectors],
         "diagnosis": ours.diagnose(*selectors[0], random_state=0),
@@ -76,22 +91,68 @@ def make():
     }
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.gz")), ids=lambda path: path.name)
-def test_stored_objects_work(path):
-    if not path.name.endswith(f"-sklearn-{sklearn.__version__}.pickle.gz"):
-        pytest.skip("pickles are promised only under the same scikit-learn")
-    stored = pickle.loads(gzip.decompress(path.read_bytes()))
-    for selector, X in stored["selectors"]:
+def load(release):
+    """A release's objects, as stored under this scikit-learn or else the nearest before it."""
+
+    def version(text):
+        return [int(part) for part in re.findall(r"\d+", text)[:3]]
+
+    paths = {path: version(path.name.partition("sklearn")[2]) for path in FOLDER.glob(f"{release}-*")}
+    path = max((p for p in paths if paths[p] <= version(sklearn.__version__)), key=paths.get, default=min(paths, key=paths.get))
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        return pickle.loads(gzip.decompress(path.read_bytes()))
+
+
+RELEASES = sorted({path.name.partition("-")[0] for path in FOLDER.glob("*.gz")})
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("release", RELEASES)
+def test_stored_selectors_work(release):
+    stored = load(release)
+    for i, (selector, X) in enumerate(stored["selectors"]):
+        selector = pickle.loads(pickle.dumps(selector))  # and can be stored again
         again = sklearn.clone(selector).fit(X)
         assert vars(selector).keys() == vars(again).keys()
-        assert selector.results_.keys() == again.results_.keys()
         assert vars(selector.silhouette_).keys() == vars(again.silhouette_).keys()
-        assert_allclose(selector.silhouette_.samples, again.sample_scores_, atol=1e-9)
-        assert "winner" in ours.diagnose(selector, X, random_state=0).summary  # knows its X
+        assert ours.adjusted_rand_score(selector.labels_, selector.candidate_labels_[selector.best_index_]) == 1
+        weights = selector.record_.setup.weights
+        assert selector.score(X, sample_weight=weights) == pytest.approx(selector.best_score_, abs=0.05 * bool(selector.silhouette_.stderr) + 1e-9)
+        if (predicted := stored.get("predictions", [None] * 3)[i]) is not None:
+            assert_array_equal(selector.predict(X), predicted)
+        assert "winner" in ours.diagnose(selector, X, checks=["one_column", "unstable"]).summary
+        with pytest.raises(ValueError, match="not the training data"):
+            ours.diagnose(selector, X[::-1])
+        assert selector.best_index_ == ours.SweepDisplay.from_estimator(selector).best_index
+        if not isinstance(selector, ours.AutoClusterer):
+            assert again.results_.keys() <= selector.results_.keys()
+            other = int(np.isfinite(selector.results_["score"]).argmax())
+            assert_array_equal(selector.choose(X, index=other).labels_, selector.candidate_labels_[other])
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_other_stored_objects_work(release):
+    stored = load(release)
     selector, X = stored["selectors"][0]
-    assert_array_equal(selector.predict(X), selector.labels_)
     assert stored["scorer"](selector, X) == pytest.approx(selector.best_score_)
     assert "k=3" in str(stored["diagnosis"])
+    if release == "0.1.0":
+        return
+    assert stored["ari_scorer"](selector, X, selector.labels_) == stored["splitter"].get_n_splits() == 1
+    assert "shape: " in str(stored["findings"])
+    assert f"score={stored['result'].samples.mean():.4f}" in repr(stored["result"])
+    ours.SilhouetteDisplay.from_result(stored["result"])
+    for assigner, rows, answers in stored.get("assigners", ()):
+        assert_array_equal(assigner.predict(rows), answers[0])
+        assert_array_equal(assigner.is_novel(rows), answers[1])
+        assert_allclose(assigner.score_samples(rows), answers[2], rtol=0, atol=1e-9)
+    for profile, text in stored.get("profiles", ()):
+        assert str(profile) == text
+
+
+def test_a_later_format_is_refused():
+    with pytest.raises(ValueError, match="later version"):
+        ours.AutoClusterer().__setstate__({"_format": 99})
 
 
 if __name__ == "__main__":

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._metrics.metric_names import NAMES, MetricLike, canonical
-from .pipelines import final_step
+from .._distances.interface import MetricLike, MetricParams
+from .._distances.table import canonical, is_known
+from .._inputs.arrays import TableLike
+from .pipelines import Estimator, Params, final_step, is_bare
 
 # Similarities that fall as one of our metrics grows.
 _AFFINITIES = {
@@ -17,15 +19,19 @@ _AFFINITIES = {
     "laplacian": "manhattan",
     "cosine": "cosine",
 }
-_OWN_DISSIMILARITY = re.compile("dissim|distance|dist_?(func|metric)")
+_OWN_DISSIMILARITY = re.compile("dissim|distance|dist_?(func|metric)|similarity|measure")
+# Words in the class names of methods that work in some other distance, and name no metric.
+_NOT_EUCLIDEAN = re.compile(
+    "Shape|Spherical|Kernel|DTW|Dtw|Cosine|Medians?$|Modes$|VonMises|Bernoulli"
+)
 
 _WAY_OUT = (
-    "Pass metric= (such as 'hamming' for categories, or a function of two rows), or "
+    "Pass metric= (such as 'gower' for categories, or a function of two rows), or "
     "metric='precomputed' with a score_on function that returns the distances."
 )
 
 
-def metric_of(estimator: Any) -> tuple[MetricLike, dict]:
+def metric_of(estimator: Estimator, X: TableLike) -> tuple[MetricLike, dict[str, Any]]:
     """The metric, and its parameters, that matches a clusterer's own."""
     _, final = final_step(estimator)
     params = final.get_params(deep=False)
@@ -45,8 +51,13 @@ def metric_of(estimator: Any) -> tuple[MetricLike, dict]:
             if not (isinstance(value, str) and value in _AFFINITIES):
                 raise refuse(name, "gives similarities, not distances")
             return _AFFINITIES[value], {}
+    if not params.get("metric") and (doubt := _doubt(estimator, X)):
+        raise ValueError(
+            f"metric='auto' cannot tell how to score {type(final).__name__}: it names no "
+            f"metric, and {doubt}. {_WAY_OUT}"
+        )
     metric = params.get("metric") or "euclidean"
-    if not (callable(metric) or (isinstance(metric, str) and metric in NAMES)):
+    if not is_known(metric):
         raise refuse("metric", "is not known here")
     metric_params = dict(params.get("metric_params") or {})
     if metric in ("minkowski", "p") and params.get("p") is not None:
@@ -54,14 +65,40 @@ def metric_of(estimator: Any) -> tuple[MetricLike, dict]:
     return canonical(metric, metric_params)
 
 
+def _doubt(estimator: Estimator, X: TableLike) -> str | None:
+    """A reason not to assume Euclidean distance for a clusterer that names no metric."""
+    family = type(final_step(estimator)[1]).__mro__
+    packages = {each.__module__.partition(".")[0] for each in family}
+    if packages & {"tslearn", "aeon", "sktime"}:
+        return "it is made for time series"
+    if any(_NOT_EUCLIDEAN.search(each.__name__) for each in family):
+        return "its name suggests another than Euclidean distance"
+    if is_bare(estimator) and len(getattr(X, "shape", ())) != 2:
+        return "the rows of X are not plain vectors"
+    return None
+
+
+def categorical_columns(estimator: Estimator, fit_params: Params, X: TableLike) -> Sequence[int]:
+    """The columns that k-modes or k-prototypes treats as categories, even if they are numbers."""
+    prefix, final = final_step(estimator)
+    if "cat_dissim" not in (params := final.get_params(deep=False)):
+        return []
+    if "num_dissim" not in params:
+        return range(X.shape[1])
+    return np.ravel(fit_params.get(f"{prefix}categorical", [])).tolist()
+
+
 def common_metric(
-    estimators: Sequence[Any], metric: Any, metric_params: Any
-) -> tuple[MetricLike, dict]:
-    """The user's metric or, for "auto", the one that all the clusterers share."""
+    estimators: Sequence[Estimator],
+    X: TableLike,
+    metric: MetricLike,
+    metric_params: MetricParams | None,
+) -> tuple[MetricLike, dict[str, Any]]:
+    """The user's metric or, for "auto", the one that all the clusterers share on X."""
     if not (isinstance(metric, str) and metric == "auto"):
         canonical(metric, metric_params)
         return metric, dict(metric_params or {})
-    (metric, params), *others = map(metric_of, estimators)
+    (metric, params), *others = (metric_of(each, X) for each in estimators)
     for other, other_params in others:
         alike = params.keys() == other_params.keys() and all(
             np.array_equal(value, other_params[name]) for name, value in params.items()
@@ -75,7 +112,7 @@ def common_metric(
     return canonical(metric, {**params, **(metric_params or {})})
 
 
-def takes_pairwise(estimator: Any) -> bool:
+def takes_pairwise(estimator: Estimator) -> bool:
     """Whether X has a column for each row; scikit-learn's tags miss some cases."""
     params = estimator.get_params(deep=False)
     return any(

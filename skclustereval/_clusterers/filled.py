@@ -1,21 +1,12 @@
-"""HDBSCAN that leaves no row unassigned."""
+"""The density clusterer that an AutoClusterer stored by version 0.1 may hold."""
 
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
-from numpy.typing import NDArray
 from sklearn.cluster import HDBSCAN
 
-from .._distances.neighbours import search_for
-from .._metrics.spaces import make_space
-from .._runtime.threads import native_threads, one_blas_thread
-
-
-def nearest_among(X: NDArray, rows: NDArray, among: NDArray) -> NDArray:
-    """For each of `rows`, the nearest of the rows `among`; both are sorted."""
-    search = search_for(make_space(X, "euclidean", None, None)[0], native_threads())
-    with one_blas_thread():
-        return search.nearest(rows, among, 1)[1][:, 0]
+from .._distances.neighbors import search_for
+from .._distances.table import prepare
+from .._inputs.arrays import TableLike
 
 
 class FilledHDBSCAN(HDBSCAN):
@@ -25,9 +16,9 @@ class FilledHDBSCAN(HDBSCAN):
     still 0 for them.
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: TableLike, y: None = None) -> Self:
         labels = super().fit(X).labels_
         noise, clustered = (labels < 0).nonzero()[0], (labels >= 0).nonzero()[0]
         if len(noise) and len(clustered):
-            labels[noise] = labels[nearest_among(np.asarray(X), noise, clustered)]
+            labels[noise] = labels[search_for(prepare(X), 1).nearest(noise, clustered, 1)[1][:, 0]]
         return self

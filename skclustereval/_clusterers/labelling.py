@@ -1,22 +1,23 @@
 """Getting labels out of a clusterer, without letting it touch the user's data."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Sequence
 from copy import deepcopy
 from inspect import Parameter, signature
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.cluster import BisectingKMeans, KMeans
+from sklearn.cluster import HDBSCAN, BisectingKMeans, KMeans
 
+from .._inputs.arrays import TableLike
+from .._metrics.clustering import NoiseLabels
 from .._runtime.threads import blas_share
-from .pipelines import final_step, is_bare
+from .pipelines import Estimator, Params, final_step, is_bare
 
 
-def fit_labels(estimator: Any, X: Any, params: Mapping[str, Any]) -> NDArray:
+def fit_labels(estimator: Estimator, X: TableLike, params: Params) -> NDArray:
     """Fit on copies, since some clusterers overwrite their input."""
     X, params = deepcopy(X), deepcopy(params)
-    if hasattr(estimator, "fit_predict") and _accepts(estimator.fit_predict, params):
+    if hasattr(estimator, "fit_predict") and accepts(estimator.fit_predict, params):
         return np.asarray(estimator.fit_predict(X, **params))
     estimator.fit(X, **params)
     _, final = final_step(estimator)
@@ -28,25 +29,33 @@ def fit_labels(estimator: Any, X: Any, params: Mapping[str, Any]) -> NDArray:
     return np.asarray(final.labels_)
 
 
-def _accepts(method: Any, params: Mapping[str, Any]) -> bool:
+def accepts(method: Callable, params: Params) -> bool:
     if not params:
         return True
     names = signature(method).parameters
     return set(params) <= set(names) or any(p.kind is Parameter.VAR_KEYWORD for p in names.values())
 
 
-def call(model: Any, method: str, X: Any, params: Mapping[str, Any]) -> Any:
+def call(model: Estimator, method: str, X: TableLike, params: Params) -> TableLike:
     """Use a fitted model on a copy of X."""
     with blas_share():
         return getattr(model, method)(deepcopy(X), **params)
 
 
-def runs_in_threads(estimator: Any) -> bool:
+def noise_labels(estimators: Sequence[Estimator], noise_label: Hashable) -> NoiseLabels:
+    """scikit-learn's HDBSCAN also labels rows with infinities -2, and with missing values -3."""
+    marks_gaps = any(isinstance(final_step(each)[1], HDBSCAN) for each in estimators)
+    return (noise_label, -2, -3) if marks_gaps else (noise_label,)
+
+
+def runs_in_threads(estimator: Estimator) -> bool:
     """Whether fits release the GIL, so that threads do without processes' start-up."""
     return is_bare(estimator) and type(final_step(estimator)[1]) in (KMeans, BisectingKMeans)
 
 
-def predict_renaming(model: Any, typical_rows: Any, labels: NDArray) -> dict | None:
+def predict_renaming(
+    model: Estimator, typical_rows: TableLike, labels: NDArray
+) -> dict[int, int] | None:
     """How to turn `predict`'s cluster names into those of `labels`, if they differ.
 
     Some k-medoids, for one, predict the row number of the medoid.

@@ -1,17 +1,17 @@
 """Finding and setting a clusterer's parameters."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import clone
 
-from .pipelines import final_step
+from .._inputs.tables import take_square
+from .pipelines import Estimator, Params, final_step
 
 # In this order: SpectralClustering has both.
 K_NAMES = ("n_clusters", "n_components")
 
 
-def check_clusterer(estimator: Any) -> None:
+def check_clusterer(estimator: Estimator) -> None:
     _, final = final_step(estimator)
     if isinstance(final, type):
         raise TypeError(f"Pass an instance, such as {final.__name__}(), not the class.")
@@ -22,19 +22,41 @@ def check_clusterer(estimator: Any) -> None:
         )
 
 
-def k_parameter(estimator: Any) -> str | None:
+def k_parameter(estimator: Estimator) -> str | None:
     """The full name of the parameter that sets the number of clusters."""
     prefix, final = final_step(estimator)
     params = final.get_params(deep=False)
     return next((prefix + name for name in K_NAMES if name in params), None)
 
 
-def counts_neighbours(estimator: Any) -> bool:
-    """Whether a clusterer counts the rows within a fixed radius, as DBSCAN does."""
-    return final_step(estimator)[1].get_params(deep=False).get("eps") is not None
+def takes_k(estimator: Estimator) -> bool:
+    """Whether k is set. It means the same on any rows, as a radius or a smallest size does not."""
+    name = k_parameter(estimator)
+    return name is not None and estimator.get_params()[name] is not None
 
 
-def configured(estimator: Any, params: Mapping[str, Any], seed: int | None) -> Any:
+def is_fooled_by_copies(estimator: Estimator) -> bool:
+    """Whether repeated rows pass for dense spots, as they do where nearest neighbours count."""
+    params = final_step(estimator)[1].get_params(deep=False)
+    by_count = "min_samples" in params and params.get("eps") is None
+    return (
+        by_count
+        or params.get("affinity") == "nearest_neighbors"
+        or params.get("connectivity") is not None
+    )
+
+
+def for_rows(estimator: Estimator, n: int, rows: NDArray) -> Params:
+    """Parameters that have a row and a column for each of n rows, cut down to some of them."""
+    prefix, final = final_step(estimator)
+    return {
+        prefix + name: take_square(value.tocsr() if sparse.issparse(value) else value, rows)
+        for name, value in final.get_params(deep=False).items()
+        if getattr(value, "shape", None) == (n, n)
+    }
+
+
+def configured(estimator: Estimator, params: Params, seed: int | None) -> Estimator:
     """A clone with `params` set, and `seed` wherever it has no seed of its own."""
     estimator = clone(estimator)
     if params:
@@ -45,5 +67,6 @@ def configured(estimator: Any, params: Mapping[str, Any], seed: int | None) -> A
             for name, value in estimator.get_params().items()
             if value is None and name.rpartition("__")[2] == "random_state"
         ]
-        estimator.set_params(**dict.fromkeys(unseeded, seed))
+        if unseeded:  # a FrozenEstimator refuses even an empty call
+            estimator.set_params(**dict.fromkeys(unseeded, seed))
     return estimator

@@ -1,14 +1,21 @@
 """Taking Pipelines apart, and putting them back together."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from .._inputs.arrays import TableLike
+from .._inputs.tables import count_rows
 
-def final_step(estimator: Any) -> tuple[str, Any]:
+# Any object with scikit-learn's interface, whether or not it inherits from BaseEstimator.
+Estimator: TypeAlias = Any
+Params: TypeAlias = Mapping[str, Any]
+
+
+def final_step(estimator: Estimator) -> tuple[str, Estimator]:
     """The clusterer at the end of any Pipelines, and its parameters' prefix."""
     prefix = ""
     while isinstance(estimator, Pipeline):
@@ -17,7 +24,7 @@ def final_step(estimator: Any) -> tuple[str, Any]:
     return prefix, estimator
 
 
-def is_bare(estimator: Any) -> bool:
+def is_bare(estimator: Estimator) -> bool:
     """Whether the clusterer has no step before it."""
     if not isinstance(estimator, Pipeline):
         return True
@@ -30,7 +37,7 @@ def _with_steps(pipeline: Pipeline, steps: list) -> Pipeline:
     return rebuilt
 
 
-def with_final(estimator: Any, clusterer: Any) -> Any:
+def with_final(estimator: Estimator, clusterer: Estimator) -> Estimator:
     """The same steps, ending in another clusterer."""
     if not isinstance(estimator, Pipeline):
         return clusterer
@@ -38,21 +45,34 @@ def with_final(estimator: Any, clusterer: Any) -> Any:
     return _with_steps(estimator, [*steps, (name, with_final(last, clusterer))])
 
 
-def varying_names(candidates: Sequence[Mapping[str, Any]]) -> set[str]:
+def setting(params: Params) -> Hashable:
+    """Equal for equal settings. Estimators and arrays are equal only to themselves."""
+    return tuple(
+        (name, type(value), value if isinstance(value, int | float | str) else id(value))
+        for name, value in sorted(params.items())
+    )
+
+
+def varying_names(candidates: Sequence[Params]) -> set[str]:
     """The parameters that not all candidates set alike."""
+    settings = [set(setting(params)) for params in candidates]  # type: ignore[call-overload]
+    return {name for name, *_ in set.union(*settings) - set.intersection(*settings)}
 
-    def same(a: Any, b: Any) -> bool:
-        return a is b or (type(a) is type(b) and isinstance(a, int | float | str) and a == b)
 
-    first = candidates[0]
+def first_step_params(pipeline: Pipeline, params: Params) -> Params:
+    """Those of `params` that decide what the first step, however deeply nested, does."""
+    path, step = "", pipeline
+    while isinstance(step, Pipeline):
+        name, step = step.steps[0]
+        path += f"{name}__"
     return {
-        name
-        for name in set().union(*candidates)
-        if not all(name in other and same(first[name], other[name]) for other in candidates)
+        name: value
+        for name, value in params.items()
+        if name.startswith(path) or path.startswith(f"{name}__".replace("steps__", ""))
     }
 
 
-def split(estimator: Any, varying: set[str]) -> tuple[Pipeline | None, Any]:
+def split(estimator: Estimator, varying: set[str]) -> tuple[Pipeline | None, Estimator]:
     """The leading steps that no `varying` parameter touches, and the rest.
 
     Both halves keep the whole's parameter names.
@@ -72,10 +92,12 @@ def split(estimator: Any, varying: set[str]) -> tuple[Pipeline | None, Any]:
     return _with_steps(estimator, head) if head else None, _with_steps(estimator, tail)
 
 
-def join(head: Pipeline | None, tail: Any) -> Any:
+def join(head: Pipeline | None, tail: Estimator) -> Estimator:
     """Undo `split`."""
     if head is None:
         return tail
+    if not isinstance(tail, Pipeline):
+        tail = _with_steps(head, [(type(tail).__name__.lower(), tail)])
     (name, last), (other, first) = head.steps[-1], tail.steps[0]
     middle = [(name, join(last, first))] if name == other else [head.steps[-1], tail.steps[0]]
     return _with_steps(tail, [*head.steps[:-1], *middle, *tail.steps[1:]])
@@ -88,10 +110,38 @@ def owns(pipeline: Pipeline, key: str) -> bool:
     return owns(step, rest) if isinstance(step, Pipeline) else step is not None
 
 
-def transformed(fitted: Any, X: Any) -> Any:
-    """X after a fitted transformer or None. One like t-SNE can only be fitted anew."""
-    if fitted is None:
-        return X
-    if hasattr(fitted, "transform"):
-        return fitted.transform(copy.deepcopy(X))
-    return clone(fitted).fit_transform(copy.deepcopy(X))
+def steps_of(estimator: Estimator) -> Iterator[Estimator]:
+    """The estimators in any nested Pipelines, in order."""
+    if isinstance(estimator, Pipeline):
+        for _, step in estimator.steps:
+            yield from steps_of(step)
+    elif estimator is not None and not isinstance(estimator, str):  # "passthrough"
+        yield estimator
+
+
+def can_transform(fitted: Estimator) -> bool:
+    return all(hasattr(step, "transform") for step in steps_of(fitted))
+
+
+def is_embedding(step: Estimator) -> bool:
+    """Whether a fitted step, such as t-SNE or UMAP, has laid its training rows out itself."""
+    return hasattr(step, "embedding_")
+
+
+def transform_step(step: Estimator, X: TableLike, training: bool = False) -> TableLike:
+    """X after one fitted step. `training` says that X is what the step was fitted on."""
+    if training and is_embedding(step) and len(step.embedding_) == count_rows(X):
+        return step.embedding_  # which neither `transform` nor a new fit would repeat
+    if hasattr(step, "transform"):
+        return step.transform(copy.deepcopy(X))
+    return clone(step).fit_transform(copy.deepcopy(X))
+
+
+def transformed(fitted: Estimator, X: TableLike, training: bool = False) -> TableLike:
+    """X after a fitted transformer or None.
+
+    Step by step, since a Pipeline that ends in a stateless step never counts as fitted.
+    """
+    for step in steps_of(fitted):
+        X = transform_step(step, X, training)
+    return X

@@ -1,1 +1,1 @@
-"""Judging a fitted selector."""
+"""Judging a clustering, and describing its clusters."""

@@ -1,56 +1,72 @@
-"""Running every check on a fitted selector."""
+"""Running the checks on a clustering."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from .._metrics.result import SilhouetteResult
-from .._metrics.scoring import Options
-from .._selection.base import BaseSelector
-from .._selection.doubts import outlier_split
-from .._selection.revisit import Revisit, candidate_names
+from .._distances.interface import MetricLike, MetricParams
+from .._inputs.arrays import Seed, TableLike, VectorLike
+from .._metrics.result import score_title
+from .._runtime.progress import progress_bar
+from .._runtime.workers import check_n_jobs
+from .._search.record import Record
+from .._selection.sources import Source, training_data
+from .checks import CHECKS
+from .examination import Examination, Skipped
 from .indices import CENTROID_INDICES, centroid_indices, gap_statistic
-from .reference import compare
-from .refits import Refits, Skipped
 from .report import Diagnosis, Finding
-from .shape import cut_through
-from .stability import STABLE, cluster_stability
 
-# A row is borderline under the first value. Among much better clusters, it is so
-# under the second.
-BORDERLINE, BORDERLINE_AMONG_BETTER = 0.1, 0.25
-MOST_LISTED = 5
+SECOND_OPINIONS = ("indices", "gap")
 
 
 def diagnose(
-    selector: Any, X: Any, *, n_jobs: int | None = None, random_state: Any = None
+    selector: Source,
+    X: TableLike,
+    *,
+    checks: Iterable[str] | None = None,
+    metric: MetricLike = "auto",
+    metric_params: MetricParams | None = None,
+    sample_weight: VectorLike = None,
+    noise_label: Hashable = -1,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    verbose: int = 0,
 ) -> Diagnosis:
-    """Look for reasons to doubt a fitted selector's winner.
+    """Look for reasons to doubt a clustering.
 
-    Checks whether data without clusters scores as well, whether the winner cuts
-    through shapes that are not round, only splits off outliers, is the largest k
-    tried, or nearly ties, and whether its clusters are weak or unstable. The refits
-    run on a bounded sample, so this takes seconds on data of any size.
+    Checks whether one column decides the clusters, whether the data has any, whether
+    they only split off outliers, cut through shapes or merge finer groups, whether the
+    search stopped short or nearly tied, and whether clusters are weak or unstable. The
+    checks work on samples, so this takes seconds on data of any size.
 
     Parameters
     ----------
-    selector : SilhouetteKSelector, SilhouetteSearch or AutoClusterer
-        Fitted. A Pipeline that ends in one will do.
+    selector : selector, clusterer or array-like of shape (n_samples,)
+        A fitted SilhouetteKSelector, SilhouetteSearch or AutoClusterer; any fitted
+        clusterer; a Pipeline that ends in one of those; or labels from any tool.
     X : array-like, sparse matrix or data frame
-        The data that it was fitted on; any other raises ValueError.
+        The data that was clustered. A selector recognises it, and refuses any other.
+    checks : iterable of str, default=None
+        The codes of the findings to look for, and "indices" or "gap" for those second
+        opinions. None runs all.
+    metric : str or callable, default="auto"
+        For a clusterer or labels. "auto" is the clusterer's own metric. For labels it
+        is Gower's on a table with text or missing values, and otherwise Euclidean.
+    metric_params, sample_weight, noise_label
+        For a clusterer or labels, as in `silhouette_analysis`. A selector has its own.
     n_jobs : int, default=None
-        Parallel refits, as joblib counts them.
+        Parallel refits and threads, as joblib counts them.
     random_state : int, RandomState or None, default=None
         Seeds the samples, the reference data and the refits.
+    verbose : int, default=0
+        1 shows a progress bar, and needs tqdm.
 
     Returns
     -------
     Diagnosis
-        The findings, second opinions on k, and each cluster's stability.
+        A verdict, the findings, second opinions on k, and each cluster's stability.
 
     References
     ----------
@@ -63,107 +79,73 @@ def diagnose(
     Examples
     --------
     >>> import numpy as np
-    >>> from skclustereval import SilhouetteKSelector, diagnose
+    >>> from skclustereval import diagnose
     >>> X = np.random.default_rng(0).random((200, 2))
-    >>> selector = SilhouetteKSelector(k_values=range(2, 7), random_state=0).fit(X)
-    >>> diagnose(selector, X, random_state=0).findings[0].code
-    'no_structure'
+    >>> diagnose(X[:, 0] > X[:, 1], X, random_state=0).verdict
+    'Do not use these clusters: the data shows none.'
     """
-    n_jobs = Options(n_jobs=n_jobs).n_jobs
-    case = Revisit(selector, X)
-    selector = case.selector
-    results, result = selector.results_, selector.silhouette_
-    rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
-    refits, names = Refits(case, rng, n_jobs), candidate_names(selector)
+    check_n_jobs(n_jobs)
+    wanted = _read_checks(checks)
+    seed = int(check_random_state(random_state).randint(2**31 - 1))
+    training = training_data(
+        selector, X, metric, metric_params, sample_weight, noise_label, seed, n_jobs
+    )
+    exam, results = Examination(training, seed, n_jobs), training.record.results
     ks = results.get("k", results["n_clusters"])
     indices = {"k": ks.copy(), "silhouette": results["score"].copy()}
     indices |= {name: np.full(len(ks), np.nan) for name in (*CENTROID_INDICES, "gap", "gap_stderr")}
     favoured = {"silhouette": int(ks[np.nanargmax(results["score"].round(12))])}
-    stability = np.full(len(result.clusters), np.nan)
-    seen: dict[str, str | None] = {}
     skipped: dict[str, str] = {}
 
-    @contextmanager
-    def check(name: str) -> Iterator[None]:
-        try:
-            yield
-        except Skipped as reason:
-            skipped[name] = str(reason)
+    with progress_bar("Diagnosing", verbose) as advance:
 
-    with check("indices"):
-        values, choices = centroid_indices(case, ks, rng)
-        indices, favoured = indices | values, favoured | choices
-    with check("shape"):
-        seen["shape"] = cut_through(case, rng, n_jobs)
-    with check("no_structure"):
-        comparison = compare(refits)
-        # Rings score no better than noise, yet are structure.
-        seen["no_structure"] = None if seen.get("shape") else comparison.finding()
-        with check("gap"):
-            if not refits.has_k:
-                raise Skipped("it compares fits with equal k, and this clusterer takes none")
-            gaps, errors, favoured["gap"] = gap_statistic(comparison, ks[refits.which])
-            indices["gap"][refits.which], indices["gap_stderr"][refits.which] = (gaps, errors)
-    if "no_structure" in skipped:
-        skipped["gap"] = "it needs the same reference data"
-    seen["tiny_cluster"] = outlier_split(result)
-    seen["range_edge"] = selector._range_edge()
-    seen["near_tie"] = _near_tie(selector, names)
-    seen["weak_cluster"] = _weak_clusters(result, case.weights)
-    with check("unstable"):
-        stability = cluster_stability(refits)
-        seen["unstable"] = _unstable(result.clusters, stability)
-    summary = (
-        f"The winner, {names[selector.best_index_]}, has {selector.n_clusters_} clusters "
-        f"and a silhouette of {selector.best_score_:.3f}."
-    )
-    findings = [Finding(code, message) for code, message in seen.items() if message]
-    return Diagnosis(summary, findings, indices, favoured, stability, skipped)
+        @contextmanager
+        def step(name: str) -> Iterator[None]:
+            try:
+                yield
+            except Skipped as reason:
+                skipped[name] = str(reason)
+            advance(1 / len(wanted))
 
-
-def _listed(items: Sequence[str]) -> str:
-    more = len(items) - MOST_LISTED
-    return ", ".join(items[:MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
-
-
-def _near_tie(selector: BaseSelector, names: list[str]) -> str | None:
-    scores, tied = selector.results_["score"], selector._near_ties.nonzero()[0]
-    if not len(tied):
-        return None
-    rivals = _listed([f"{names[i]} ({scores[i]:.3f})" for i in tied[(-scores[tied]).argsort()]])
-    return (
-        f"The winner's {selector.best_score_:.3f} is nearly matched by {rivals}. Compare "
-        "them with SilhouetteDisplay.from_candidates, and take the one that suits your use."
+        for code, row in CHECKS.items():
+            if code in wanted:
+                with step(code):
+                    overruled = any(exam.found.get(graver) for graver in row.overruled_by)
+                    exam.found[code] = None if overruled else row.check(exam)
+        if "indices" in wanted:
+            with step("indices"):
+                values, choices = centroid_indices(exam, ks)
+                indices, favoured = indices | values, favoured | choices
+        if "gap" in wanted:
+            with step("gap"):
+                indices["gap"], indices["gap_stderr"], peak = gap_statistic(exam, ks)
+                if peak is None:
+                    raise Skipped("it never peaked, but was still rising at the largest k")
+                favoured["gap"] = peak
+    if len(set(ks[np.isfinite(results["score"])])) < 2:  # there is nothing to favour it over
+        favoured = {}
+    findings = [Finding(code, message) for code, message in exam.found.items() if message]
+    return Diagnosis(
+        _summary(training.record), findings, indices, favoured, exam.stability, skipped
     )
 
 
-def _weak_clusters(result: SilhouetteResult, weights: NDArray) -> str | None:
-    bar = float(np.clip(result.score / 2, BORDERLINE, BORDERLINE_AMONG_BETTER))
-    rows = np.isfinite(result.cohesion)
-    codes, k = result.clusters.searchsorted(result.labels[rows]), len(result.clusters)
-    scored = np.bincount(codes, weights[rows], k)
-    low = np.bincount(codes, weights[rows] * (result.samples[rows] < bar), k)
-    # A few sampled rows can be low by chance; the cluster's mean rests on more.
-    weak = (2 * low > scored) & (result.cluster_sizes > 1)
-    if result.stderr:
-        weak &= result.cluster_scores < 1.5 * bar
-    if not weak.any():
-        return None
-    shares = [f"cluster {result.clusters[c]} ({low[c] / scored[c]:.0%})" for c in weak.nonzero()[0]]
-    return (
-        f"Most rows score under {bar:.2f}, so lie about as near to another cluster, in "
-        f"{_listed(shares)}. Look at SilhouetteDisplay, and merge such a cluster with its "
-        "neighbour or treat it as leftovers."
+def _read_checks(checks: Iterable[str] | None) -> list[str]:
+    known = [*CHECKS, *SECOND_OPINIONS]
+    wanted = (
+        known
+        if checks is None
+        else [checks]
+        if isinstance(checks, str)
+        else list(dict.fromkeys(checks))
     )
+    if unknown := [name for name in wanted if name not in known]:
+        raise ValueError(f"Unknown check {unknown[0]!r}. Choose from: {', '.join(known)}.")
+    return wanted
 
 
-def _unstable(clusters: NDArray, stability: NDArray) -> str | None:
-    shaky = [
-        f"cluster {clusters[c]} ({stability[c]:.2f})" for c in (stability < STABLE).nonzero()[0]
-    ]
-    if not shaky:
-        return None
-    return (
-        f"Under resampling the mean Jaccard similarity is below {STABLE} for "
-        f"{_listed(shaky)}. Do not interpret such a cluster; try a smaller k or more data."
-    )
+def _summary(record: Record) -> str:
+    result, name = record.silhouette, record.candidate_names()[record.best_index]
+    subject = f"The winner, {name}," if record.fingerprint is not None else "The clustering"
+    title = score_title(result.metric)
+    return f"{subject} has {np.count_nonzero(result.cluster_sizes)} clusters, and its {title} is {result.score:.3f}."

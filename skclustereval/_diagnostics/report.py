@@ -4,7 +4,11 @@ from dataclasses import dataclass
 from html import escape
 from textwrap import fill
 
+import numpy as np
 from numpy.typing import NDArray
+
+from .._runtime.html import literal
+from .checks import CHECKS
 
 INDEX_TITLES = {
     "silhouette": "Silhouette",
@@ -22,8 +26,8 @@ class Finding:
     Attributes
     ----------
     code : str
-        "no_structure", "shape", "tiny_cluster", "range_edge", "near_tie",
-        "weak_cluster" or "unstable".
+        "one_column", "no_structure", "tiny_cluster", "shape", "finer_structure",
+        "range_edge", "near_tie", "weak_cluster" or "unstable".
     message : str
         What was seen, with the figures, and what to try next.
 
@@ -47,6 +51,8 @@ class Diagnosis:
 
     Attributes
     ----------
+    verdict : str
+        One line on whether to trust the clusters.
     summary : str
         The winner and its score.
     findings : list of Finding
@@ -57,7 +63,7 @@ class Diagnosis:
         `inertia`, `gap` and `gap_stderr`. NaN where one could not be computed.
     favoured : dict of int
         The number of clusters that each index favours: for `inertia` its elbow, and
-        for `gap` possibly 1.
+        for `gap` possibly 1. Empty if only one number was tried.
     cluster_stability : ndarray of shape (n_clusters,)
         Each cluster's mean Jaccard similarity to its best match under resampling,
         in the order of the selector's `silhouette_.clusters`. NaN if skipped.
@@ -82,23 +88,28 @@ class Diagnosis:
     cluster_stability: NDArray
     skipped: dict[str, str]
 
+    @property
+    def verdict(self) -> str:
+        return CHECKS[self.findings[0].code].verdict if self.findings else "No findings."
+
     def _notes(self) -> list[str]:
         notes = []
         if self.favoured:
             opinions = (f"{INDEX_TITLES[name]} {k}" for name, k in self.favoured.items())
             notes.append(f"Number of clusters favoured: {', '.join(opinions)}.")
-        if "unstable" not in self.skipped:
-            known = self.cluster_stability[self.cluster_stability >= 0]
+        if len(known := self.cluster_stability[np.isfinite(self.cluster_stability)]):
             notes.append(
                 f"Cluster stability (mean Jaccard): {known.min():.2f} to {known.max():.2f}."
             )
         return notes + [f"Skipped {name}: {why}." for name, why in self.skipped.items()]
 
-    def _headline(self) -> str:
-        return f"{self.summary} {'Findings:' if self.findings else 'No findings.'}"
-
     def __repr__(self) -> str:
-        lines = [self._headline(), *(f"- {finding}" for finding in self.findings), *self._notes()]
+        lines = [
+            self.verdict,
+            self.summary,
+            *(f"- {finding}" for finding in self.findings),
+            *self._notes(),
+        ]
         return "\n".join(fill(line, 88, subsequent_indent="  ") for line in lines)
 
     def _repr_html_(self) -> str:
@@ -107,8 +118,5 @@ class Diagnosis:
             for finding in self.findings
         )
         notes = "<br>".join(map(escape, self._notes()))
-        # The two classes stop a notebook from reading a user's "$" as mathematics.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p><strong>{escape(self._headline())}</strong></p><ul>{items}</ul><p>{notes}</p></div>"
-        )
+        head = f"<p><strong>{escape(self.verdict)}</strong><br>{escape(self.summary)}</p>"
+        return literal(f"{head}<ul>{items}</ul><p>{notes}</p>")

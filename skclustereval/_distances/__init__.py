@@ -1,4 +1,8 @@
-"""For blocks of rows, the summed distance to each cluster.
+"""For query rows, the summed distance to each cluster of reference rows.
 
-`table.py` lists the metrics, and picks the cheapest exact method for a request.
+    X --prepare--> PreparedData --sum_distances--> method --> kernel --> tile
+        (table.py)  fitted Metric, points,         (methods/)  (kernels/)
+                    weights and back end
+
+`interface.py` defines each of these, and `table.py` lists the metrics.
 """

@@ -1,49 +1,134 @@
-"""What every method is given, and what every kernel offers."""
+"""Metrics, kernels and methods, and what they are given."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
-from .._runtime.device import HOST, Array, Device
+from .._inputs.arrays import Points, TableLike, dense
+from .._inputs.weights import Weights
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, silent
+from .backend import CPU, Array, Backend
 
+MetricLike = str | Callable
+MetricParams = Mapping[str, Any]
 Rows = slice | NDArray
 # Where a row meets itself in a tile: positions among its sources and its targets.
 SelfPairs = tuple[NDArray, NDArray] | None
 Measure = Callable[[Rows, SelfPairs], Array]
 Batch = list[tuple[int, slice]]
 Sink = Callable[[int, int, Rows, NDArray], None]
+T = TypeVar("T")
+
+
+class Method(Protocol):
+    """A module that sums distances by cluster, exactly."""
+
+    QUADRATIC: bool  # whether fewer query rows make it cheaper
+
+    def cost(self, data: "PreparedData", counts: Sequence[int], n_targets: int) -> float:
+        """Rough nanoseconds on one core; infinite where the method does not apply."""
+
+    def run(self, data: "PreparedData", query: "ClusterSumsQuery") -> None: ...
+
+
+class Metric:
+    """A distance. It is fitted on reference rows, and can then transform new ones."""
+
+    parameters: ClassVar[tuple[str, ...]] = ()
+    methods: Sequence[Method]
+    kernel: "type[Kernel] | None" = None
+    # Distances between transformed rows are the user's times 2**-exponent.
+    exponent = 0
+    # The Minkowski power under which a k-d tree can search the transformed rows.
+    tree_power: float | None = None
+
+    def __init__(self, name: MetricLike, params: MetricParams) -> None:
+        self.name, self.params = name, dict(params)
+        self.base = self  # the density distance rests on another metric
+
+    def read(self, X: TableLike) -> Points:
+        """Check X, and give its rows as an array. The first call learns how to read it."""
+        raise NotImplementedError
+
+    def fit(self, rows: Points, weights: Weights) -> Points:
+        """Learn from the reference rows, and return them as the kernel measures them."""
+        return self.place(rows)
+
+    def place(self, rows: Points) -> Points:
+        """Apply what `fit` learned to rows from `read`."""
+        return rows
+
+    def transform(self, X: TableLike) -> Points:
+        return self.place(self.read(X))
+
+    def fixed_params(self) -> dict[str, Any]:
+        """The parameters under which other rows are scored on the same scale as these."""
+        return self.params
+
+    def coordinates(self, points: Points) -> Points | None:
+        """Coordinates in which Euclidean distance is like this metric, if there are any."""
+        return None
+
+    def count_rows(self, points: Points) -> int:
+        return int(points.shape[0])
+
+    def take(self, points: Points, rows: NDArray) -> Points:
+        return points[rows]
+
+
+@dataclass(eq=False)
+class PreparedData:
+    """Checked rows, as their fitted metric has transformed them."""
+
+    metric: Metric
+    points: Points
+    weights: Weights
+    backend: Backend = CPU
+    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def n(self) -> int:
+        return len(self.weights)
+
+    @property
+    def kernel(self) -> "type[Kernel]":
+        assert self.metric.kernel is not None
+        return self.metric.kernel
+
+    @property
+    def direct(self) -> "PreparedData":
+        """These rows on the CPU, under the metric that measures one pair at a time."""
+        return self.cached("direct", lambda: replace(self, metric=self.metric.base, backend=CPU))
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Work that serves every labeling. A copy made by `replace` starts afresh."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return self._cache[key]
+
+    def take(self, rows: NDArray) -> "PreparedData":
+        points = self.metric.take(self.points, rows)
+        return replace(self, points=points, weights=self.weights.take(rows))
+
+    def with_new_rows(self, new: Points) -> "PreparedData":
+        """Transformed rows appended with weight 0, so that they are only ever queries."""
+        if sparse.issparse(self.points):
+            points = sparse.vstack([self.points, sparse.csr_array(new)], format="csr")
+        else:
+            points = np.concatenate([self.points, dense(new)])
+        weights = Weights(np.pad(self.weights.original, (0, new.shape[0])))
+        return replace(self, points=points, weights=weights)
 
 
 @dataclass
-class Space:
-    """Checked data, and how to measure distances in it.
-
-    Distances between `points` are the user's times 2**-`exponent`, which keeps
-    their squares in range.
-    """
-
-    points: Array
-    n: int
-    metric: str | Callable
-    params: dict[str, Any]
-    kernel: type["Kernel"]
-    device: Device = HOST
-    exponent: int = 0
-    # Set for the density distance, of which `metric` is then the base.
-    min_samples: int | None = None
-    # Work that serves every labeling and every round of sampling.
-    cache: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass
-class Request:
-    """The sums that a caller wants.
+class ClusterSumsQuery:
+    """The sums that a caller wants: from its target rows to the clusters of all rows.
 
     A method calls `sink(labeling, first, rows, sums)` until it has covered every
     cluster for every target outside the noise. `sums[c, j]` is the weighted sum of
@@ -55,7 +140,6 @@ class Request:
 
     codes: NDArray  # (labelings, n): cluster numbers from 0, and -1 for noise
     counts: list[int]  # clusters in each labeling
-    weights: NDArray
     targets: NDArray | None  # sorted row numbers; None is all rows
     sink: Sink
     threads: int = 1
@@ -71,14 +155,14 @@ class Request:
         """Each labeling's first cluster, numbered through all; and the total at the end."""
         return np.array([0, *accumulate(self.counts)])
 
-    def target_rows(self, rows: slice) -> Rows:
+    def target_rows(self, rows: slice = slice(None)) -> Rows:
         return rows if self.targets is None else self.targets[rows]
 
-    def one_by_one(self) -> Iterator["Request"]:
-        """A request of its own for each labeling."""
+    def one_by_one(self) -> Iterator["ClusterSumsQuery"]:
+        """A query of its own for each labeling."""
         return map(self._only, range(len(self.counts)))
 
-    def _only(self, labeling: int) -> "Request":
+    def _only(self, labeling: int) -> "ClusterSumsQuery":
         return replace(
             self,
             codes=self.codes[labeling : labeling + 1],
@@ -89,24 +173,26 @@ class Request:
 
 
 class Kernel:
-    """Computes tiles of distances among a space's rows, taken in `order`."""
+    """Computes tiles of distances among the data's rows, taken in `order`."""
 
     # Rows may be reordered, and equal rows merged, to suit the tiles.
     sortable = True
     foldable = False
     holds_gil = False
+    dtype: Any = np.float64
 
-    def __init__(self, space: Space, order: NDArray | None, weights: NDArray) -> None:
-        self.device = space.device
-        self.dtype = space.device.xp.float64
-        self.points = space.points
-        if order is not None:
-            self.points = space.points[space.device.put(order)]
+    def __init__(self, data: PreparedData, order: NDArray | None) -> None:
+        self.points = data.points if order is None else data.points[order]
 
     @staticmethod
-    def nanoseconds(space: Space) -> float:
+    def nanoseconds(data: PreparedData) -> float:
         """Rough time for one pair on one core."""
         raise NotImplementedError
+
+    @staticmethod
+    def row_bytes(data: PreparedData) -> int:
+        """Memory for the copies of one row that a tile needs."""
+        return 32 * int(np.prod(data.points.shape[1:]))
 
     def against(self, sources: Rows, scratch: Array) -> Measure:
         """A function from target rows to their (sources, targets) tile.
@@ -114,19 +200,6 @@ class Kernel:
         The tile may live in `scratch`, a flat array of `dtype`.
         """
         raise NotImplementedError
-
-    def take(self, rows: Rows) -> Array:
-        return self.points[self.device.put(rows) if isinstance(rows, np.ndarray) else rows]
-
-
-def copies(weights: NDArray) -> NDArray:
-    """The weight of a row's other copies: all but the row itself."""
-    return weights - np.minimum(weights, 1)
-
-
-def multiplicity(weights: NDArray) -> NDArray:
-    """How many rows each row counts as: itself, if it has weight, and its copies."""
-    return (weights > 0) + copies(weights)
 
 
 def numbered(codes: NDArray, offsets: NDArray) -> NDArray:

@@ -1,1 +1,1 @@
-"""The silhouette and the adjusted Rand index, on arrays."""
+"""The silhouette, exactly or on a sample, and agreement between labelings."""

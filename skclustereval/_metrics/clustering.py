@@ -1,12 +1,17 @@
 """One labeling, checked and counted."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._distances.interface import multiplicity
-from .labels import check_length, compact_dtype, encode, read_labels, set_aside
+from .._distances.interface import PreparedData
+from .._inputs.arrays import VectorLike
+from .._inputs.labels import check_length, compact_dtype, encode, read_labels, set_aside
+from .._inputs.weights import Weights
+
+# The labels that mean noise. The first is the user's `noise_label`.
+NoiseLabels = tuple[Hashable, ...]
 
 
 class Clustering:
@@ -17,30 +22,31 @@ class Clustering:
     """
 
     def __init__(
-        self, labels: Any, weights: NDArray, noise_label: Any, name: str = "labels"
+        self, labels: VectorLike, weights: Weights, noise: NoiseLabels = (-1,), name: str = "labels"
     ) -> None:
-        self.labels, self.noise_label = read_labels(labels, name), noise_label
+        self.labels, self.noise, self.weights = read_labels(labels, name), noise, weights
         check_length(len(weights), self.labels, name)
-        self.clusters, codes = set_aside(*encode(self.labels, name), noise_label)
+        self.clusters, codes = encode(self.labels, name)
+        for label in noise:
+            self.clusters, codes = set_aside(self.clusters, codes, label)
         self.count = len(self.clusters)
         self.codes = codes.astype(compact_dtype(0, self.count))
         bins = codes + 1
-        self.weighted = bool((weights != 1).any())
 
         def tally(values: NDArray | None) -> NDArray:
             return np.bincount(bins, values, self.count + 1)
 
         totals = members = sizes = tally(None)
-        if self.weighted:
-            totals, members = tally(weights), tally(weights > 0)
-            sizes = tally(multiplicity(weights))
-        self.totals, self.members, self.sizes = (totals[1:].astype(float), members[1:], sizes[1:])
+        if weights.given is not None:
+            totals, members, sizes = map(
+                tally, (weights.values, weights.values > 0, weights.counts)
+            )
+        self.totals, self.members, self.sizes = totals[1:].astype(float), members[1:], sizes[1:]
         self.noise_share = float(totals[0] / totals.sum())
         self.n_clusters = int(np.count_nonzero(self.members))
 
-    def widen(self) -> None:
-        """Hold compact integer labels as int64, in which users can do arithmetic."""
-        self.labels, self.clusters = (self.labels.astype(np.int64), self.clusters.astype(np.int64))
+    def take(self, rows: NDArray, weights: Weights | None = None) -> "Clustering":
+        return Clustering(self.labels[rows], weights or self.weights.take(rows), self.noise)
 
     def fault(self) -> str | None:
         """Why the silhouette is not defined for this labeling, if it is not."""
@@ -51,7 +57,7 @@ class Clustering:
                 return f"{found}: there is {clusters}, and a silhouette needs at least 2."
             return (
                 f"{found} beside noise: there is {clusters}, and a silhouette needs at "
-                f"least 2. Rows labelled {self.noise_label!r} are noise; pass "
+                f"least 2. Rows labelled {self.noise[0]!r} are noise; pass "
                 "noise_label=None to count them as a cluster."
             )
         if not self.noise_share and self.sizes.max() <= 1:
@@ -59,3 +65,16 @@ class Clustering:
                 f"{found}, one cluster a row. A silhouette needs from 2 to n_samples - 1 clusters."
             )
         return None
+
+
+def read_clustering(
+    labels: VectorLike, data: PreparedData, noise_label: Hashable, name: str = "labels"
+) -> Clustering:
+    """The user's labels. HDBSCAN's -3 is noise too, if only rows with missing values have it."""
+    clustering = Clustering(labels, data.weights, (noise_label,), name)
+    points, clusters = data.points, clustering.clusters
+    if clusters.dtype.kind in "if" and -3 in clusters[:2] and points.dtype.kind == "f":
+        marked = data.metric.take(points, (clustering.labels == -3).nonzero()[0])
+        if np.isnan(marked.reshape(marked.shape[0], -1).sum(axis=1)).all():
+            return Clustering(clustering.labels, data.weights, (noise_label, -3), name)
+    return clustering

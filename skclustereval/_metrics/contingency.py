@@ -1,11 +1,13 @@
 """Cross-tabulating known labels with predicted ones, in linear memory."""
 
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .labels import factorize, read_labels, set_aside
+from .._inputs.arrays import VectorLike
+from .._inputs.labels import factorize, read_labels, set_aside
 
 
 class Known(NamedTuple):
@@ -21,11 +23,11 @@ class Table(NamedTuple):
     counts: list[NDArray]  # one array for each array of weights
 
 
-def read_known(labels_true: Any, unlabeled: Any, name: str = "labels_true") -> Known:
+def read_known(labels_true: VectorLike, unlabeled: Hashable, name: str = "labels_true") -> Known:
     return Known(*set_aside(*factorize(read_labels(labels_true, name)), unlabeled))
 
 
-def tabulate(
+def cross_tabulate(
     known: Known, predicted: NDArray, n_predicted: int, weights: list[NDArray | None]
 ) -> Table:
     """Sum each array of weights (None: count) by cell, over the rows with known labels."""

@@ -1,20 +1,24 @@
 """Renaming clusters after the known classes that they match."""
 
+from collections.abc import Hashable
 from itertools import count
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from .contingency import read_known, tabulate
-from .labels import check_length, encode, read_labels
-from .points import canonical_csr, is_missing
+from .._inputs.arrays import VectorLike, canonical_csr, is_missing
+from .._inputs.labels import check_length, encode, read_labels
+from .contingency import cross_tabulate, read_known
 
 
 def match_labels(
-    labels_true: Any, labels_pred: Any, *, unlabeled: Any = None, noise_label: Any = -1
+    labels_true: VectorLike,
+    labels_pred: VectorLike,
+    *,
+    unlabeled: Hashable = None,
+    noise_label: Hashable = -1,
 ) -> NDArray:
     """Rename each cluster to the known class that it matches best.
 
@@ -53,8 +57,8 @@ def match_labels(
     k, classes = len(clusters), known.classes.tolist()
     if not k:
         return known.classes
-    true, pred, (overlap,) = tabulate(known, codes, k, [None])
-    names: dict[int, Any] = {}
+    true, pred, (overlap,) = cross_tabulate(known, codes, k, [None])
+    names: dict[int, Hashable] = {}
     if not is_missing(noise_label) and noise_label in clusters.tolist():
         noise = clusters.tolist().index(noise_label)
         names[noise] = noise_label

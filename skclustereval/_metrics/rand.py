@@ -1,18 +1,23 @@
 """The adjusted Rand index."""
 
+from collections.abc import Hashable
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .contingency import Known, read_known, tabulate
-from .labels import check_length, encode, read_labels
-from .weights import check_weights
+from .._inputs.arrays import VectorLike
+from .._inputs.labels import check_length, encode, read_labels
+from .._inputs.weights import read_weights
+from .contingency import Known, cross_tabulate, read_known
 
 
 def adjusted_rand_score(
-    labels_true: Any, labels_pred: Any, *, sample_weight: Any = None, unlabeled: Any = None
+    labels_true: VectorLike,
+    labels_pred: VectorLike,
+    *,
+    sample_weight: VectorLike = None,
+    unlabeled: Hashable = None,
 ) -> float:
     """Measure how far two labelings agree, corrected for chance.
 
@@ -47,11 +52,11 @@ def adjusted_rand_score(
     -0.5
     """
     known = read_known(labels_true, unlabeled)
-    weights = None if sample_weight is None else check_weights(sample_weight, len(known.codes))
+    weights = None if sample_weight is None else read_weights(sample_weight, len(known.codes)).given
     return rand_index(known, labels_pred, weights)
 
 
-def rand_index(known: Known, labels_pred: Any, weights: NDArray | None) -> float:
+def rand_index(known: Known, labels_pred: VectorLike, weights: NDArray | None) -> float:
     predicted = read_labels(labels_pred, "labels_pred")
     check_length(len(known.codes), predicted, "labels_pred", "labels_true")
     clusters, codes = encode(predicted, "labels_pred")
@@ -60,14 +65,39 @@ def rand_index(known: Known, labels_pred: Any, weights: NDArray | None) -> float
     if weights is not None:
         if not weights[known.codes >= 0].any():
             raise ValueError("No row has both a known label and a weight above zero.")
-        whole = (weights == np.rint(weights)).all() and weights.sum() < 2**53
-        tallies = [weights] if whole else [weights, weights * np.minimum(weights, 1)]
-    table = tabulate(known, codes, len(clusters), tallies)
+        top = float(weights[known.codes >= 0].max())
+        if top * len(weights) < 2**53 and (weights == np.rint(weights)).all():
+            tallies = [weights]
+        else:  # as shares of the largest, whose squares stay in range
+            shares = np.minimum(weights, top) / top
+            tallies = [shares, shares * np.minimum(shares, 1 / top)]
+    table = cross_tabulate(known, codes, len(clusters), tallies)
     both = _pairs(table.counts)
     true, pred, every = (
         _pairs([np.bincount(groups, count) for count in table.counts])
         for groups in (table.true, table.predicted, np.zeros_like(table.true))
     )
+    return _adjusted(both, true, pred, every)
+
+
+def agreement(first: NDArray, second: NDArray) -> float:
+    """The index of two unweighted labelings."""
+    return rand_index(read_known(first, None), second, None)
+
+
+def pair_agreement(first: NDArray, second: NDArray) -> float:
+    """The index of two arrays of codes from 0, with no checks, for comparing many."""
+    width = int(second.max()) + 1
+    cells = np.bincount(first.astype(np.intp) * width + second)
+    return _adjusted(
+        *(
+            _pairs([counts])
+            for counts in (cells, np.bincount(first), np.bincount(second), np.array([len(first)]))
+        )
+    )
+
+
+def _adjusted(both: Fraction, true: Fraction, pred: Fraction, every: Fraction) -> float:
     if true == pred == both:
         return 1.0
     chance = true * pred / every

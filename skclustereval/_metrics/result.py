@@ -1,11 +1,21 @@
 """The full outcome of scoring one labeling."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
 
+from .._inputs.arrays import VectorLike
 from .._runtime.extras import optional
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def score_title(metric: str | None) -> str:
+    """What to call a score. Those under different metrics must not look comparable."""
+    return "silhouette" if metric in (None, "euclidean") else f"{metric} silhouette"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +46,10 @@ class SilhouetteResult:
         weight 0 not at all.
     cluster_scores : ndarray of shape (n_clusters,)
         The mean silhouette of each cluster.
+    metric : str or None
+        The name of the metric. None in a result that version 0.1 stored by itself.
+    name : hashable or None
+        The labeling's name, where `silhouette_batch` was given one.
 
     Examples
     --------
@@ -57,15 +71,19 @@ class SilhouetteResult:
     clusters: NDArray
     cluster_sizes: NDArray
     cluster_scores: NDArray
+    metric: str | None = None
+    name: Hashable = None
 
     def __repr__(self) -> str:
         error = f", stderr={self.stderr:.4f}" if self.stderr else ""
+        name = "" if self.name is None else f"name={self.name!r}, "
+        metric = "" if self.metric in (None, "euclidean") else f", metric={self.metric!r}"
         return (
-            f"SilhouetteResult(score={self.score:.4f}{error}, "
+            f"SilhouetteResult({name}score={self.score:.4f}{error}{metric}, "
             f"clusters={len(self.clusters)}, rows={len(self.labels)})"
         )
 
-    def to_frame(self, index: Any = None) -> Any:
+    def to_frame(self, index: VectorLike = None) -> "pd.DataFrame":
         """Return the per-row values as a pandas DataFrame.
 
         Parameters
@@ -98,3 +116,16 @@ class SilhouetteResult:
             "neighbor": self.neighbors,
         }
         return optional("pandas", "pandas").DataFrame(columns, index=index)
+
+
+class NamedResults(list[SilhouetteResult]):
+    """The results for a frame of labelings: a list that also takes a column's name."""
+
+    def __getitem__(self, key):  # type: ignore[no-untyped-def]
+        return dict(self.items())[key] if isinstance(key, str) else super().__getitem__(key)
+
+    def keys(self) -> list[Hashable]:
+        return [result.name for result in self]
+
+    def items(self) -> list[tuple[Hashable, SilhouetteResult]]:
+        return [(result.name, result) for result in self]

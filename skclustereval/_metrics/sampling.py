@@ -3,16 +3,20 @@
 Rows are put in one random order, heavier ones sooner (priority sampling: Duffield,
 Lund and Thorup, J. ACM 54(6), 2007). A sample is the start of that order. A cluster
 that is short of rows there takes its own next ones, so that none is missed and no
-labeling's sample depends on another's.
+labeling's sample depends on another's. Rows that look unusual for their cluster are also
+taken from further down the order, and stand for fewer others.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
+from .._distances.interface import PreparedData
+from .._inputs.arrays import Seed
 from .clustering import Clustering
+from .screening import MOST_BOOST, boosts
 
 # Rows that pin down a cluster's mean well enough for an average over rows.
 ENOUGH_ROWS = 32
@@ -27,8 +31,8 @@ class Sample(NamedTuple):
 
 
 class Draw:
-    def __init__(self, weights: NDArray, random_state: Any) -> None:
-        self.weights = weights
+    def __init__(self, data: PreparedData, random_state: Seed) -> None:
+        self.data, weights = data, data.weights.values
         present = weights.nonzero()[0]
         # Through a fresh generator: data made with the same seed must not echo here.
         seed = check_random_state(random_state).randint(2**31 - 1)
@@ -53,14 +57,21 @@ class Draw:
         cutoff = np.full(k, np.inf)
         partly = taken < members
         cutoff[partly] = self.keys[grouped[(starts + taken)[partly]]]
+        # No row further down could be boosted into the sample of an ordinary cluster.
+        boost = boosts(self.data, clustering, self.order[: MOST_BOOST * size])
+        (unusual,) = (boost > 1).nonzero()
+        keys, bar = self.keys[unusual], cutoff[codes[unusual]]
+        unusual = unusual[(keys >= bar) & (keys < bar * boost[unusual])]
+        places, cluster = np.r_[places, unusual], np.r_[cluster, codes[unusual]]
+        boost = np.append(boost, 1).take(places, mode="clip")
 
-        # A row too heavy to be missed stands for itself; the rest share what is left.
-        weights = self.weights[self.order[places]]
-        certain = weights * cutoff[cluster] >= 1
+        # A row that could not be missed stands for itself; the rest share what is left.
+        weights = self.data.weights.values[self.order[places]]
+        certain = weights * boost * cutoff[cluster] >= 1
         left = clustering.totals - np.bincount(cluster, weights * certain, k)
-        by_chance = np.bincount(cluster, ~certain, k)
-        each = (left / np.maximum(by_chance, 1))[cluster]
-        stands_for = np.where(certain, weights, np.maximum(each, weights))
+        by_chance, shares = np.bincount(cluster, ~certain, k), ~certain / boost
+        each = (left / np.maximum(np.bincount(cluster, shares, k), 1 / MOST_BOOST))[cluster]
+        stands_for = np.maximum(each * shares, weights)
         bessel = (by_chance / np.maximum(by_chance - 1, 1))[cluster]
         uncertainty = (1 - weights / stands_for) * bessel
 

@@ -1,39 +1,39 @@
 """Scoring labelings exactly, on a sample, or on a sample that grows until it decides."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from .._distances.interface import Space
-from .._distances.table import cheapest, is_quadratic
+from .._distances.interface import PreparedData
+from .._distances.table import cheapest
+from .._inputs.arrays import Seed, is_count
 from .._runtime.notices import SlowScoringWarning, warn
-from .._runtime.progress import Advance, silent
-from .._runtime.threads import count_jobs, native_threads
+from .._runtime.progress import Advance, part_of, silent
+from .._runtime.threads import native_threads
+from .._runtime.workers import check_n_jobs, count_jobs, count_threads, map_threads
 from .clustering import Clustering
-from .metric_names import is_count
-from .sampling import Draw
-from .scores import Score
+from .estimate import SilhouetteEstimate
+from .sampling import Draw, Sample
 from .widths import Widths, measure
 
 # n_scored="auto" picks a labeling within TOLERANCE of the best, but for a chance RISK.
 TOLERANCE = 0.005
 RISK = 0.005
 FIRST_SAMPLE = 512
-# In rough seconds of one core: never worth sampling, and worth a warning.
-QUICK = 2.0
-SLOW = 120.0
+# In rough nanoseconds of one core: never worth sampling, and worth a warning.
+QUICK = 2e9
+SLOW = 120e9
 
 
 @dataclass(frozen=True)
-class Options:
+class ScoringOptions:
     average: str = "micro"
     n_scored: int | str | None = None
-    random_state: Any = None
+    random_state: Seed = None
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
@@ -44,122 +44,130 @@ class Options:
             raise ValueError(
                 f"n_scored must be None, 'auto' or an integer >= 1, not {self.n_scored!r}."
             )
-        if not (self.n_jobs is None or (isinstance(self.n_jobs, int | np.integer) and self.n_jobs)):
-            raise ValueError(
-                f"n_jobs must be None or an integer other than 0, not {self.n_jobs!r}."
-            )
+        check_n_jobs(self.n_jobs)
 
 
-def warn_if_slow(space: Space, counts: Sequence[int], options: Options) -> None:
-    method, seconds = cheapest(space, counts, space.n)
-    if seconds <= SLOW or (options.n_scored is not None and is_quadratic(method)):
+def warn_if_slow(data: PreparedData, counts: Sequence[int], options: ScoringOptions) -> None:
+    method, time = cheapest(data, counts, data.n)
+    if time <= SLOW or (options.n_scored is not None and method.QUADRATIC):
         return
-    seconds /= count_jobs(options.n_jobs) or native_threads()
-    if seconds > SLOW:
+    time /= count_jobs(options.n_jobs) or native_threads()
+    if time > SLOW:
         advice = (
             f"Pass n_scored='auto' to score just enough rows to be right within {TOLERANCE}."
-            if is_quadratic(method)
+            if method.QUADRATIC
             else "With this metric, only fewer rows, columns or clusters would shorten it."
         )
         warn(
-            f"Scoring {space.n:,} rows exactly will take roughly {seconds / 60:,.0f} minutes. "
-            + advice,
+            f"Scoring {data.n:,} rows exactly will take roughly {time / 60e9:,.0f} minutes. {advice}",
             SlowScoringWarning,
         )
 
 
 def score_all(
-    space: Space,
-    clusterings: Sequence[Clustering],
-    weights: NDArray,
-    options: Options,
-    advance: Advance = silent,
-) -> list[Score]:
-    scorer = _Scorer(space, clusterings, weights, options)
-    everyone = list(range(len(clusterings)))
-    if options.n_scored == "auto":
-        _race(scorer, advance)
-    else:
-        scorer.update(everyone, int(options.n_scored or space.n), advance)
-    return [scorer.scores[i] for i in everyone]
+    data: PreparedData, clusterings: Sequence[Clustering], options: ScoringOptions | None = None
+) -> list[SilhouetteEstimate]:
+    scorer = Scorer(data, options or ScoringOptions())
+    scorer.add(dict(enumerate(clusterings)))
+    scorer.decide(dict.fromkeys(range(len(clusterings)), 1.0))
+    return [scorer.estimates[i] for i in range(len(clusterings))]
 
 
-class _Scorer:
-    """Holds each labeling's latest score, and measures no row twice."""
+class Scorer:
+    """Holds each labeling's latest estimate, from one draw, and measures no row twice."""
 
-    def __init__(
-        self, space: Space, clusterings: Sequence[Clustering], weights: NDArray, options: Options
-    ) -> None:
-        self.space, self.clusterings = space, clusterings
-        self.weights, self.options = weights, options
-        self.scores: dict[int, Score] = {}
-        self.sizes: dict[int, int] = {}
-        self._draw: Draw | None = None
+    def __init__(self, data: PreparedData, options: ScoringOptions) -> None:
+        self.data, self.options = data, options
+        self.estimates: dict[int, SilhouetteEstimate] = {}
+        self._clusterings: dict[int, Clustering] = {}
+        self._sizes: dict[int, int] = {}
 
-    def update(self, which: list[int], size: int, advance: Advance) -> None:
-        """Bring some labelings up to a sample of `size` rows; n or more is exact."""
-        which = [i for i in which if self.sizes.get(i, 0) < size]
-        self.sizes.update(dict.fromkeys(which, size))
-        chosen, average = [self.clusterings[i] for i in which], self.options.average
+    def add(self, clusterings: Mapping[int, Clustering], advance: Advance = silent) -> None:
+        """Score more labelings, in one pass. Under "auto" that is a first estimate."""
+        self._clusterings |= clusterings
+        if which := list(clusterings):
+            size = self.options.n_scored or self.data.n
+            size = self._next_size(which, FIRST_SAMPLE) if size == "auto" else int(size)
+            self._update(which, size, advance)
 
-        def widths_of(targets: NDArray | None) -> list[Widths]:
-            return measure(self.space, chosen, self.weights, targets, self.options.n_jobs, advance)
+    def decide(self, factors: Mapping[int, float], advance: Advance = silent) -> None:
+        """Under "auto", score rows until the highest score times its factor is known.
 
-        if size >= self.space.n:
-            for i, widths in zip(which, widths_of(None), strict=True):
-                self.scores[i] = Score(self.clusterings[i], widths, self.weights, average)
+        Each round doubles the sample, and drops the labelings that the leader clearly beats.
+        """
+        if self.options.n_scored != "auto" or not factors:
             return
-        self._draw = self._draw or Draw(self.weights, self.options.random_state)
-        samples = [self._draw.sample(clustering, size, average) for clustering in chosen]
-        known = [self._known(i) for i in which]
+        scores, active, size, left = self.estimates, list(factors), FIRST_SAMPLE, 1.0
+        # The risk is shared among all comparisons in all rounds.
+        z = -ndtri(RISK / (max(1.0, math.log2(self.data.n / FIRST_SAMPLE)) * len(active)))
+        while True:
+            size, left = self._next_size(active, size), left / 2
+            self._update(active, size, part_of(advance, left))
+            value = {i: scores[i].value * factor for i, factor in factors.items()}
+            top = max(active, key=value.__getitem__)
+            # The most by which each labeling could beat the leader.
+            lead = {
+                i: value[i]
+                - value[top]
+                + z * scores[top].stderr_of_gap(scores[i], factors[top], factors[i])
+                for i in active
+            }
+            # An early estimate must not outrank a winner that was measured better.
+            stale = [i for i in factors if value[i] >= value[top] and self._sizes[i] < size]
+            active = [i for i in active if lead[i] >= 0] + stale
+            if stale:
+                continue
+            # With no rival, it is the score itself that must be within the tolerance.
+            doubt = 1.96 * scores[top].stderr if len(factors) == 1 else max(lead.values())
+            if doubt <= TOLERANCE:
+                return
+            size *= 2
+
+    def _next_size(self, which: list[int], size: int) -> int:
+        """`size`, or all rows where that is about as cheap."""
+        n, counts = self.data.n, [self._clusterings[i].count for i in which]
+        method, exact = cheapest(self.data, counts, n)
+        if exact < QUICK or not method.QUADRATIC or size >= n:
+            return n
+        return size if 2 * cheapest(self.data, counts, size)[1] < exact else n
+
+    @cached_property
+    def _draw(self) -> Draw:
+        return Draw(self.data, self.options.random_state)
+
+    def _update(self, which: list[int], size: int, advance: Advance) -> None:
+        """Bring some labelings up to a sample of `size` rows; n or more is exact."""
+        if not (which := [i for i in which if self._sizes.get(i, 0) < size]):
+            return
+        self._sizes.update(dict.fromkeys(which, size))
+        chosen, average, n_jobs = (
+            [self._clusterings[i] for i in which],
+            self.options.average,
+            self.options.n_jobs,
+        )
+        if size >= self.data.n:
+            for i, widths in zip(
+                which, measure(self.data, chosen, None, n_jobs, advance), strict=True
+            ):
+                self.estimates[i] = SilhouetteEstimate(self._clusterings[i], widths, average)
+            return
+        draw, kernel = self._draw, self.data.metric.kernel
+        threads = count_threads(n_jobs) if kernel and not kernel.holds_gil else 1
+        samples = list(map_threads(lambda each: draw.sample(each, size, average), chosen, threads))
+        known = [self._known_rows(i) for i in which]
         missing = [np.setdiff1d(new.rows, old) for new, old in zip(samples, known, strict=True)]
-        targets = np.unique(np.concatenate([*missing, self._draw.order[:1]]))
-        for i, sample, old, widths in zip(which, samples, known, widths_of(targets), strict=True):
+        targets = np.unique(np.concatenate([*missing, draw.order[:1]]))
+        measured = measure(self.data, chosen, targets, n_jobs, advance)
+        for i, sample, old, widths in zip(which, samples, known, measured, strict=True):
             rows = np.concatenate([targets, old])
             if len(old):
-                columns = zip(widths, self.scores[i].widths, strict=True)
-                widths = Widths(*map(np.concatenate, columns))
+                widths = Widths(
+                    *map(np.concatenate, zip(widths, self.estimates[i].widths, strict=True))
+                )
             order = rows.argsort(kind="stable")
             widths = widths.take(order[rows.searchsorted(sample.rows, sorter=order)])
-            self.scores[i] = Score(self.clusterings[i], widths, self.weights, average, sample)
+            self.estimates[i] = SilhouetteEstimate(self._clusterings[i], widths, average, sample)
 
-    def _known(self, i: int) -> NDArray:
-        sample = self.scores[i].sample if i in self.scores else None
+    def _known_rows(self, i: int) -> np.ndarray:
+        sample: Sample | None = self.estimates[i].sample if i in self.estimates else None
         return np.empty(0, np.intp) if sample is None else sample.rows
-
-    def worth_sampling(self, which: list[int], size: int) -> bool:
-        counts = [self.clusterings[i].count for i in which]
-        method, exact = cheapest(self.space, counts, self.space.n)
-        if exact < QUICK or not is_quadratic(method) or size >= self.space.n:
-            return False
-        return 2 * cheapest(self.space, counts, size)[1] < exact
-
-
-def _race(scorer: _Scorer, advance: Advance) -> None:
-    """Double the sample, and drop the labelings that the leader clearly beats."""
-    n, scores = scorer.space.n, scorer.scores
-    active, size, left = list(range(len(scorer.clusterings))), FIRST_SAMPLE, 1.0
-    # The risk is shared among all comparisons in all rounds.
-    looks = max(1.0, math.log2(n / FIRST_SAMPLE))
-    z = -ndtri(RISK / (looks * len(active)))
-    while True:
-        if not scorer.worth_sampling(active, size):
-            size = n
-        part = left if size == n else left / 2
-        scorer.update(active, size, lambda share, part=part: advance(share * part))  # type: ignore[misc]
-        left -= part
-        leader = max((scores[i] for i in active), key=lambda score: score.value)
-        # The most by which each labeling could beat the leader.
-        lead = {
-            i: scores[i].value - leader.value + z * leader.stderr_of_gap(scores[i]) for i in active
-        }
-        # An early estimate must not outrank a winner that was measured better.
-        stale = [i for i in scores if scores[i].value >= leader.value and scorer.sizes[i] < size]
-        active = [i for i in active if lead[i] >= 0] + stale
-        if stale:
-            continue
-        # With no rival, it is the score itself that must be within the tolerance.
-        doubt = 1.96 * leader.stderr if len(scores) == 1 else max(lead.values())
-        if doubt <= TOLERANCE:
-            return
-        size *= 2

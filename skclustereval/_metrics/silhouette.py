@@ -1,71 +1,111 @@
 """The public silhouette functions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context
+from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import check_random_state
 
-from .clustering import Clustering
-from .labels import read_labels
-from .metric_names import MetricLike, is_count
-from .result import SilhouetteResult
-from .scores import Score
-from .scoring import Options, score_all, warn_if_slow
-from .spaces import make_space
+from .._distances.interface import MetricLike, MetricParams, PreparedData
+from .._distances.table import metric_name, prepare
+from .._inputs.arrays import Seed, TableLike, VectorLike, is_count
+from .._inputs.labels import read_labels
+from .._inputs.tables import as_frame, column_names, is_frame
+from .._runtime.notices import warn
+from .clustering import Clustering, read_clustering
+from .estimate import SilhouetteEstimate
+from .result import NamedResults, SilhouetteResult
+from .scoring import ScoringOptions, score_all, warn_if_slow
 
 
-def _score(
-    X: Any,
-    labelings: Mapping[str, Any],
-    metric: MetricLike,
-    metric_params: Any,
-    keywords: dict[str, Any],
-    sample_weight: Any,
-    noise_label: Any,
-    options: Options,
-    sample_size: int | None = None,
-) -> tuple[list[Score], int]:
-    """Each labeling's score, and the exponent of the unit of their distances."""
-    if "working_memory" in keywords:  # scikit-learn's functions take it this way too
-        with config_context(working_memory=keywords.pop("working_memory")):
-            return _score(
-                X, labelings, metric, metric_params, keywords, sample_weight,
-                noise_label, options, sample_size,
-            )  # fmt: skip
-    if keywords:
-        metric_params = {**(metric_params or {}), **keywords}
-    rows = None
-    if sample_size is not None:
-        if not is_count(sample_size):
-            raise ValueError(f"sample_size must be an integer >= 1, not {sample_size!r}.")
-        labels = read_labels(labelings["labels"], "labels")
-        rows = check_random_state(options.random_state).permutation(len(labels))
-        labelings = {"labels": labels[rows[:sample_size]]}
-    space, weights = make_space(X, metric, metric_params, sample_weight, rows, sample_size)
-    clusterings = []
-    for name, labels in labelings.items():
-        clusterings.append(Clustering(labels, weights, noise_label, name))
-        if fault := clusterings[-1].fault():
-            raise ValueError(fault if name == "labels" else f"In {name}: {fault}")
-    if not clusterings:
-        return [], 0
-    warn_if_slow(space, [clustering.count for clustering in clusterings], options)
-    return score_all(space, clusterings, weights, options), space.exponent
+class _Call:
+    """The arguments that the four functions share."""
+
+    def __init__(
+        self,
+        metric: MetricLike,
+        metric_params: MetricParams | None,
+        keywords: dict[str, Any],
+        sample_weight: VectorLike,
+        noise_label: Hashable,
+        options: ScoringOptions,
+    ) -> None:
+        # scikit-learn's functions take these as keywords too. X is always checked here.
+        self.memory = keywords.pop("working_memory", None)
+        for name in ("ensure_all_finite", "force_all_finite"):
+            keywords.pop(name, None)
+        self.params = {**(metric_params or {}), **keywords} if keywords else metric_params
+        self.metric, self.sample_weight = metric, sample_weight
+        self.noise_label, self.options = noise_label, options
+
+    def score(self, data: PreparedData, clusterings: list[Clustering]) -> list[SilhouetteEstimate]:
+        with config_context(working_memory=self.memory):
+            warn_if_slow(data, [clustering.count for clustering in clusterings], self.options)
+            return score_all(data, clusterings, self.options)
+
+    def one(
+        self, X: TableLike, labels: VectorLike, sample_size: int | None = None
+    ) -> tuple[SilhouetteEstimate, PreparedData]:
+        rows = None
+        if sample_size is not None:
+            if not is_count(sample_size):
+                raise ValueError(f"sample_size must be an integer >= 1, not {sample_size!r}.")
+            labels = read_labels(labels, "labels")
+            rows = check_random_state(self.options.random_state).permutation(len(labels))
+            labels = labels[rows[:sample_size]]
+        data = prepare(
+            X, self.metric, self.params, self.sample_weight, shuffle=rows, keep=sample_size
+        )
+        clustering = read_clustering(labels, data, self.noise_label)
+        if fault := clustering.fault():
+            raise ValueError(fault)
+        return self.score(data, [clustering])[0], data
+
+    def many(
+        self, X: TableLike, names: list[Hashable], labelings: list[VectorLike]
+    ) -> list[SilhouetteResult]:
+        data = prepare(X, self.metric, self.params, self.sample_weight)
+        titles = [f"labelings[{name!r}]" for name in names]
+        clusterings = [
+            read_clustering(labels, data, self.noise_label, title)
+            for title, labels in zip(titles, labelings, strict=True)
+        ]
+        sound = [clustering for clustering in clusterings if not clustering.fault()]
+        estimates = iter(self.score(data, sound) if sound else ())
+        results = []
+        for title, clustering in zip(titles, clusterings, strict=True):
+            if fault := clustering.fault():
+                warn(f"{title} scores NaN. {fault}", FitFailedWarning)
+            results.append(
+                _undefined(clustering, data) if fault else next(estimates).result(data.metric)
+            )
+        return results
+
+
+def _undefined(clustering: Clustering, data: PreparedData) -> SilhouetteResult:
+    blank, clusters = np.full(data.n, np.nan), clustering.clusters
+    return SilhouetteResult(
+        np.nan, 0.0, blank, blank.copy(), blank.copy(), clustering.labels.copy(),
+        clustering.labels.copy(), clusters, clustering.sizes, np.full(len(clusters), np.nan),
+        metric_name(data.metric.name),
+    )  # fmt: skip
 
 
 def silhouette_analysis(
-    X: Any,
-    labels: Any,
+    X: TableLike,
+    labels: VectorLike,
     *,
     metric: MetricLike = "euclidean",
-    metric_params: Mapping[str, Any] | None = None,
-    sample_weight: Any = None,
+    metric_params: MetricParams | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
-    noise_label: Any = -1,
+    noise_label: Hashable = -1,
     n_scored: int | str | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> SilhouetteResult:
@@ -78,18 +118,20 @@ def silhouette_analysis(
     Parameters
     ----------
     X : array-like, sparse matrix or tensor of shape (n_samples, n_features)
-        The rows. PyTorch and CuPy arrays are scored on their own device. With
+        The rows. Euclidean distances of PyTorch and CuPy arrays stay on their GPU. With
         ``metric="precomputed"``: a square matrix of distances, or the condensed
         vector that `scipy.spatial.distance.pdist` returns.
     labels : array-like of shape (n_samples,)
         The cluster of each row, as numbers, text or categories.
     metric : str or callable, default="euclidean"
-        Any name that scikit-learn's silhouette takes, "precomputed", "density" for
-        clusters of any shape, or a symmetric function of two rows. Under "cosine" a
+        Any name that scikit-learn's silhouette takes, "precomputed", "gower" for
+        mixed tables, "density" for clusters of any shape, or a symmetric function of two
+        rows. Under "cosine" a
         row of zeros is at distance 1 from every other row, as in scikit-learn.
     metric_params : dict, default=None
         Parameters of the metric, such as ``{"p": 3}``. "density" takes `min_samples`
-        (default 5), a base `metric`, and the parameters of that.
+        (default 5), a base `metric`, and the parameters of that. "gower" takes column
+        `weights`, `ranges`, and the columns of numbers that are really `categorical`.
     sample_weight : array-like of shape (n_samples,), default=None
         Integer weights act as repeated rows. A row of weight 0 gets a score and
         affects no other.
@@ -128,24 +170,24 @@ def silhouette_analysis(
     >>> result.cluster_scores.round(2)
     array([0.71, 0.38])
     """
-    options = Options(average, n_scored, random_state, n_jobs)
-    (score,), exponent = _score(
-        X, {"labels": labels}, metric, metric_params, kwds, sample_weight, noise_label, options
+    options = ScoringOptions(average, n_scored, random_state, n_jobs)
+    estimate, data = _Call(metric, metric_params, kwds, sample_weight, noise_label, options).one(
+        X, labels
     )
-    return score.result(exponent)
+    return estimate.result(data.metric)
 
 
 def silhouette_samples(
-    X: Any,
-    labels: Any,
+    X: TableLike,
+    labels: VectorLike,
     *,
     metric: MetricLike = "euclidean",
-    metric_params: Mapping[str, Any] | None = None,
-    sample_weight: Any = None,
+    metric_params: MetricParams | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
-    noise_label: Any = -1,
+    noise_label: Hashable = -1,
     n_scored: int | str | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> NDArray:
@@ -175,25 +217,23 @@ random_state, n_jobs, **kwds
     >>> silhouette_samples(seconds, [0, 0, 1, 1]).round(3)
     array([0.75 , 0.667, 0.2  , 0.556])
     """
-    options = Options(average, n_scored, random_state, n_jobs)
-    (score,), _ = _score(
-        X, {"labels": labels}, metric, metric_params, kwds, sample_weight, noise_label, options
-    )
-    return score.samples()
+    options = ScoringOptions(average, n_scored, random_state, n_jobs)
+    call = _Call(metric, metric_params, kwds, sample_weight, noise_label, options)
+    return call.one(X, labels)[0].samples()
 
 
 def silhouette_score(
-    X: Any,
-    labels: Any,
+    X: TableLike,
+    labels: VectorLike,
     *,
     metric: MetricLike = "euclidean",
-    metric_params: Mapping[str, Any] | None = None,
-    sample_weight: Any = None,
+    metric_params: MetricParams | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
-    noise_label: Any = -1,
+    noise_label: Hashable = -1,
     n_scored: int | str | None = None,
     sample_size: int | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
     **kwds: Any,
 ) -> float:
@@ -224,37 +264,35 @@ random_state, n_jobs, **kwds
     >>> round(silhouette_score([[0], [2], [6], [10]], [0, 0, 1, 1]), 3)
     0.543
     """
-    options = Options(average, n_scored, random_state, n_jobs)
-    (score,), _ = _score(
-        X, {"labels": labels}, metric, metric_params, kwds, sample_weight,
-        noise_label, options, sample_size,
-    )  # fmt: skip
-    return score.value
+    options = ScoringOptions(average, n_scored, random_state, n_jobs)
+    call = _Call(metric, metric_params, kwds, sample_weight, noise_label, options)
+    return call.one(X, labels, sample_size)[0].value
 
 
 def silhouette_batch(
-    X: Any,
-    labelings: Iterable[Any],
+    X: TableLike,
+    labelings: Iterable[VectorLike] | Mapping[Hashable, VectorLike],
     *,
     metric: MetricLike = "euclidean",
-    metric_params: Mapping[str, Any] | None = None,
-    sample_weight: Any = None,
+    metric_params: MetricParams | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
-    noise_label: Any = -1,
+    noise_label: Hashable = -1,
     n_scored: int | str | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
     **kwds: Any,
-) -> list[SilhouetteResult]:
+) -> list[SilhouetteResult] | dict[Hashable, SilhouetteResult]:
     """Score several labelings of the same rows, in one pass over the distances.
 
     Parameters
     ----------
     X : array-like, sparse matrix or tensor of shape (n_samples, n_features)
         The rows, or their distances.
-    labelings : iterable of array-like of shape (n_samples,)
-        The labelings: a list of them, the rows of a 2-D array, or the columns of a
-        data frame.
+    labelings : dict, data frame or iterable of array-like of shape (n_samples,)
+        The labelings: a dict from names, the columns of a data frame, a list, or the
+        rows of a 2-D array. One that has no silhouette, such as a single cluster, scores
+        NaN with a warning.
     n_scored : int, "auto" or None, default=None
         Rows to score, from one draw for all labelings. "auto" scores rows until it
         has found a labeling within 0.005 of the best.
@@ -264,8 +302,9 @@ n_jobs, **kwds
 
     Returns
     -------
-    list of SilhouetteResult
-        One for each labeling, in order.
+    list or dict of SilhouetteResult
+        One for each labeling, in order, with its `name`. A dict gives a dict. A frame
+        gives a list that can also be indexed by a column's name.
 
     Examples
     --------
@@ -274,11 +313,16 @@ n_jobs, **kwds
     >>> [round(result.score, 3) for result in results]
     [0.543, 0.256]
     """
-    if hasattr(labelings, "columns"):
-        labelings = [labelings[name] for name in labelings.columns]  # type: ignore[index]
-    named = {f"labelings[{i}]": labels for i, labels in enumerate(labelings)}
-    options = Options(average, n_scored, random_state, n_jobs)
-    scores, exponent = _score(
-        X, named, metric, metric_params, kwds, sample_weight, noise_label, options
-    )
-    return [score.result(exponent) for score in scores]
+    options = ScoringOptions(average, n_scored, random_state, n_jobs)
+    call = _Call(metric, metric_params, kwds, sample_weight, noise_label, options)
+    if isinstance(labelings, Mapping):
+        names, columns = list(labelings), list(labelings.values())
+    elif is_frame(labelings):
+        names = column_names(labelings)
+        columns = [column.to_numpy() for column in as_frame(labelings).iter_columns()]
+    else:
+        columns = list(labelings)
+        return call.many(X, list(range(len(columns))), columns)
+    results = zip(names, call.many(X, names, columns), strict=True)
+    named = NamedResults(replace(result, name=name) for name, result in results)
+    return dict(named.items()) if isinstance(labelings, Mapping) else named

@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._distances.interface import Request, Rows, Space, copies
+from .._distances.interface import ClusterSumsQuery, PreparedData, Rows
 from .._distances.table import sum_distances
-from .._runtime.progress import Advance
-from .._runtime.threads import count_jobs, native_threads
-from .._runtime.workers import on_a_cluster
+from .._runtime.progress import Advance, silent
+from .._runtime.workers import count_threads
 from .clustering import Clustering
 
 
 class Widths(NamedTuple):
-    """Per-row values, in the space's own unit of distance."""
+    """Per-row values, in the prepared data's own unit of distance."""
 
     s: NDArray
     a: NDArray
@@ -26,34 +25,27 @@ class Widths(NamedTuple):
         return Widths(*(column[rows] for column in self))
 
 
-def count_threads(n_jobs: int | None) -> int:
-    """Threads for work in this process, where a cluster's size means nothing."""
-    return native_threads() if on_a_cluster(n_jobs) else count_jobs(n_jobs) or native_threads()
-
-
 def measure(
-    space: Space,
+    data: PreparedData,
     clusterings: Sequence[Clustering],
-    weights: NDArray,
     targets: NDArray | None,
-    n_jobs: int | None,
-    advance: Advance,
+    n_jobs: int | None = None,
+    advance: Advance = silent,
 ) -> list[Widths]:
     """Score the target rows (None: all) under each clustering, in one pass."""
     rows = slice(None) if targets is None else targets
     nearest = [_Nearest(clustering, rows) for clustering in clusterings]
-    request = Request(
+    query = ClusterSumsQuery(
         codes=np.array([clustering.codes for clustering in clusterings]),
         counts=[clustering.count for clustering in clusterings],
-        weights=weights,
         targets=targets,
         sink=lambda labeling, *block: nearest[labeling].read(*block),
         threads=count_threads(n_jobs),
         n_jobs=n_jobs,
         advance=advance,
     )
-    sum_distances(space, request)
-    return [found.widths(weights, rows) for found in nearest]
+    sum_distances(data, query)
+    return [found.widths(rows) for found in nearest]
 
 
 class _Nearest:
@@ -86,12 +78,13 @@ class _Nearest:
             b, neighbor = np.minimum(b, old_b), np.where(closer, neighbor, old_neighbor)
         self.b[rows], self.neighbor[rows] = b, neighbor
 
-    def widths(self, weights: NDArray, rows: Rows) -> Widths:
+    def widths(self, rows: Rows) -> Widths:
         codes, b = self.codes, self.b
-        others, presence = _company(self.clustering, weights, rows)
+        others, presence = _company(self.clustering, rows)
         a = np.divide(self.own, others, out=self.own, where=others > 0)
         larger = np.maximum(a, b)
         defined = (codes >= 0) & (others > 0) & (larger > 0)
+        # The silhouette itself.
         s = np.divide(b - a, larger, out=np.zeros(len(a)), where=defined)
         if presence is not None:
             s *= presence
@@ -103,22 +96,21 @@ class _Nearest:
         return Widths(s, a, b, self.neighbor)
 
 
-def _company(
-    clustering: Clustering, weights: NDArray, rows: Rows
-) -> tuple[NDArray, NDArray | None]:
+def _company(clustering: Clustering, rows: Rows) -> tuple[NDArray, NDArray | None]:
     """The weight of each row's fellow members, and the share of s that it keeps.
 
     A cluster's only row moves from scoring 0, as a singleton, to scoring in full, as
     one of two equal rows, while its weight goes from 1 to 2.
     """
     codes = clustering.codes[rows]
-    if not clustering.weighted:
+    weights, unit = clustering.weights.values, clustering.weights.unit
+    if clustering.weights.given is None:
         return (clustering.totals - 1).take(codes), None
     every = clustering.codes.astype(np.intp)
     # Subtracting a row that outweighs the rest of its cluster would cancel.
     dominant = weights > 0.75 * clustering.totals[every]
     rest = np.bincount(every + 1, weights * ~dominant, clustering.count + 1)[1:]
-    weights = weights[rows]
+    weights, copies = weights[rows], clustering.weights.copies[rows]
     fellows = np.where(dominant[rows], rest[codes], clustering.totals[codes] - weights)
     alone = (clustering.members[codes] == 1) & (weights > 0)
-    return fellows + copies(weights), np.where(alone, np.clip(weights - 1, 0, 1), 1)
+    return fellows + copies, np.where(alone, np.minimum(copies, unit) / unit, 1)

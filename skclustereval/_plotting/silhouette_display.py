@@ -7,16 +7,20 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._metrics.labels import factorize
-from .._metrics.result import SilhouetteResult
+from .._inputs.arrays import TableLike, VectorLike, is_count
+from .._inputs.labels import factorize
+from .._metrics.result import SilhouetteResult, score_title
 from .._metrics.silhouette import silhouette_analysis
-from .._selection.revisit import Revisit, candidate_names, fitted_selector
-from .style import CYCLE, GREY, INK, LITERAL, shortened, subplots
+from .._runtime.extras import optional
+from .._search.record import Record
+from .._selection.sources import Source
+from .._selection.training_data import TrainingData, record_of
+from .style import CYCLE, GREY, INK, LITERAL, Axes, fitting_font, shortened, subplots
 
 # No figure has the pixels to show more bars than this.
 MOST_BARS = 2000
 INCHES_PER_CLUSTER = 0.2
-LARGEST_FONT, SMALLEST_FONT = 9, 5
+MOST_CLUSTERS = 200
 
 
 def _height(n_clusters: int) -> float:
@@ -35,6 +39,10 @@ class SilhouetteDisplay:
         What to draw.
     name : str, default=None
         Starts the title.
+    sort : bool, default=False
+        Order the clusters by their mean silhouette, the worst first, and not by label.
+    max_clusters : int or None, default=200
+        Of more clusters than this, only the worst are drawn, sorted. None draws all.
 
     Attributes
     ----------
@@ -43,7 +51,9 @@ class SilhouetteDisplay:
     figure_ : matplotlib Figure
         Their figure.
     bars_ : list of matplotlib PolyCollection
-        One for each cluster, from the top.
+        One for each cluster drawn, from the top.
+    clusters_ : ndarray
+        The labels of those clusters.
     mean_line_ : matplotlib Line2D
         The line at the overall score.
 
@@ -57,13 +67,24 @@ class SilhouetteDisplay:
     'mean silhouette 0.503'
     """
 
-    def __init__(self, result: SilhouetteResult, *, name: str | None = None) -> None:
+    def __init__(
+        self,
+        result: SilhouetteResult,
+        *,
+        name: str | None = None,
+        sort: bool = False,
+        max_clusters: int | None = MOST_CLUSTERS,
+    ) -> None:
         if not isinstance(result, SilhouetteResult):
             raise TypeError(f"Expected a SilhouetteResult, but got {type(result).__name__}.")
-        self.result = result
-        self.name = name
+        if not (max_clusters is None or is_count(max_clusters)):
+            raise ValueError(f"max_clusters must be None or an integer >= 1, not {max_clusters!r}.")
+        if np.isnan(result.score):
+            raise ValueError("This labeling has no silhouette, so there is nothing to draw.")
+        self.result, self.name = result, name
+        self.sort, self.max_clusters = sort, max_clusters
 
-    def plot(self, ax: Any = None, **bar_options: Any) -> Self:
+    def plot(self, ax: Axes = None, **bar_options: Any) -> Self:
         """Draw the plot.
 
         Parameters
@@ -78,33 +99,40 @@ class SilhouetteDisplay:
         self
             The display, with its artists.
         """
-        result, k = self.result, len(self.result.clusters)
+        result, shown = self.result, np.arange(len(self.result.clusters))
+        if self.sort or len(shown) > (self.max_clusters or np.inf):
+            shown = result.cluster_scores.argsort(kind="stable")[: self.max_clusters]
         if ax is None:
-            _, (ax,) = subplots(1, 1, (6.8, _height(k)))
-        self.ax_, self.figure_ = ax, ax.figure
-        noise, groups = _by_cluster(result)
-        names = [shortened(label, 24) for label in result.clusters]
+            _, (ax,) = subplots(1, 1, (6.8, _height(len(shown))))
+        self.ax_, self.figure_, self.clusters_ = ax, ax.figure, result.clusters[shown]
+        sizes, means = result.cluster_sizes[shown], result.cluster_scores[shown]
+        noise, groups = _by_cluster(result, shown)
+        names = [shortened(label, 24) for label in self.clusters_]
         notes = [
             f"n={size:,.0f}, mean {mean:.2f}" if size else "no weight"
-            for size, mean in zip(result.cluster_sizes, result.cluster_scores, strict=True)
+            for size, mean in zip(sizes, means, strict=True)
         ]
         if noise:
             names.append("noise")
             notes.append(f"n={noise:,}, scores 0")
         # Each band gets room for one line of text, and the rest goes by size.
         points = 72 * ax.bbox.height / ax.figure.dpi
-        font = float(np.clip(0.7 * points / len(names), SMALLEST_FONT, LARGEST_FONT))
+        font, step = fitting_font(points / 72, len(names))
         line = min(1.2 * font / points, 0.9 / len(names))
-        shares = np.r_[result.cluster_sizes / result.cluster_sizes.sum(), [0] * bool(noise)]
+        shares = np.r_[sizes / sizes.sum(), [0] * bool(noise)]
         heights = line + shares * (1 - line * len(names))
         tops, gap = heights.cumsum() - heights, line / 8
-        self.bars_ = []
+        self.bars_, library = [], optional("matplotlib.collections", "plot")
+        # Spelt out, so that the user's lw= replaces our linewidth=.
+        options = optional("matplotlib.cbook", "plot").normalize_kwargs(
+            bar_options, library.PolyCollection
+        )
         for c, values in enumerate(groups):
             if not len(values):  # none of its rows was drawn into the sample
-                values = np.nan_to_num(result.cluster_scores[c : c + 1])
+                values = np.nan_to_num(means[c : c + 1])
             values = _thinned(values, max(20, int(MOST_BARS * heights[c])))
             edges = np.linspace(tops[c] + gap, tops[c] + heights[c] - gap, len(values) + 1)
-            style = {"color": CYCLE[c % len(CYCLE)], "linewidth": 0} | bar_options
+            style = {"color": CYCLE[c % len(CYCLE)], "linewidth": 0} | options
             self.bars_.append(ax.fill_betweenx(edges.repeat(2)[1:-1], 0, values.repeat(2), **style))
         ax.axvline(0, color=GREY, linewidth=0.8)
         self.mean_line_ = ax.axvline(result.score, color=INK, linestyle="--", linewidth=1.2)
@@ -113,17 +141,20 @@ class SilhouetteDisplay:
         column = 0.62 * font * max(map(len, notes)) / (72 * ax.bbox.width / ax.figure.dpi)
         right = lowest + (1.02 - lowest) / (1 - min(column, 0.45))
         ax.set_xticks(np.linspace(-1, 1, 5 if lowest < -0.5 or column > 0.3 else 11))
-        ax.set(xlim=(lowest, right), ylim=(1, 0), xlabel="Silhouette")
+        ax.set(xlim=(lowest, right), ylim=(1, 0))
+        called = score_title(result.metric)
+        ax.set_xlabel(called[0].upper() + called[1:], **LITERAL)
         ax.spines[["top", "right"]].set_visible(False)
-        step = math.ceil(font * len(names) / points)  # too many to name them all
         middles = (tops + heights / 2)[::step]
         ax.set_yticks(middles, names[::step], fontsize=font, **LITERAL)
         ax.tick_params(axis="y", length=0)
         for middle, note in zip(middles, notes[::step], strict=True):
             ax.text(1.02, middle, note, va="center", fontsize=font, color=INK)
-        title = f"mean silhouette {result.score:.3f}"
+        title = f"mean {called} {result.score:.3f}"
         if result.stderr:
             title += f" \N{PLUS-MINUS SIGN} {1.96 * result.stderr:.3f}"
+        if len(shown) < len(result.clusters):
+            title += f"; the worst {len(shown):,} of {len(result.clusters):,} clusters"
         if self.name:
             title = shortened(self.name, 52) + (": " if len(self.name) < 12 else "\n") + title
         ax.set_title(title, fontsize=10, **LITERAL)
@@ -131,7 +162,7 @@ class SilhouetteDisplay:
 
     @classmethod
     def from_result(
-        cls, result: SilhouetteResult, *, name: str | None = None, ax: Any = None
+        cls, result: SilhouetteResult, *, name: str | None = None, ax: Axes = None, **layout: Any
     ) -> Self:
         """Draw a result of `silhouette_analysis` or `silhouette_batch`.
 
@@ -143,17 +174,26 @@ class SilhouetteDisplay:
             Starts the title.
         ax : matplotlib Axes, default=None
             Where to draw.
+        **layout
+            `sort` and `max_clusters`.
 
         Returns
         -------
         SilhouetteDisplay
             The display, drawn.
         """
-        return cls(result, name=name).plot(ax)
+        name = name or (None if getattr(result, "name", None) is None else str(result.name))
+        return cls(result, name=name, **layout).plot(ax)
 
     @classmethod
     def from_labels(
-        cls, X: Any, labels: Any, *, name: str | None = None, ax: Any = None, **options: Any
+        cls,
+        X: TableLike,
+        labels: VectorLike,
+        *,
+        name: str | None = None,
+        ax: Axes = None,
+        **options: Any,
     ) -> Self:
         """Score a labeling and draw it.
 
@@ -161,7 +201,7 @@ class SilhouetteDisplay:
         ----------
         X, labels, **options
             As in `silhouette_analysis`.
-        name, ax
+        name, ax, sort, max_clusters
             As in `from_result`.
 
         Returns
@@ -169,17 +209,22 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display, drawn.
         """
-        return cls.from_result(silhouette_analysis(X, labels, **options), name=name, ax=ax)
+        layout = {key: options.pop(key) for key in ("sort", "max_clusters") if key in options}
+        return cls.from_result(
+            silhouette_analysis(X, labels, **options), name=name, ax=ax, **layout
+        )
 
     @classmethod
-    def from_estimator(cls, selector: Any, *, name: str | None = None, ax: Any = None) -> Self:
+    def from_estimator(
+        cls, selector: Source, *, name: str | None = None, ax: Axes = None, **layout: Any
+    ) -> Self:
         """Draw a fitted selector's winner.
 
         Parameters
         ----------
         selector : SilhouetteKSelector, SilhouetteSearch or AutoClusterer
             Fitted. A Pipeline that ends in one will do.
-        name, ax
+        name, ax, sort, max_clusters
             As in `from_result`.
 
         Returns
@@ -187,19 +232,19 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display, drawn.
         """
-        selector = fitted_selector(selector)
-        name = name or candidate_names(selector)[selector.best_index_]
-        return cls.from_result(selector.silhouette_, name=name, ax=ax)
+        record = record_of(selector)
+        name = name or record.candidate_names()[record.best_index]
+        return cls.from_result(record.silhouette, name=name, ax=ax, **layout)
 
     @classmethod
     def from_candidates(
         cls,
-        selector: Any,
-        X: Any,
+        selector: Source,
+        X: TableLike,
         k_values: Iterable[int] | None = None,
         *,
         indices: Iterable[int] | None = None,
-        ax: Any = None,
+        ax: Axes = None,
     ) -> list[Self]:
         """Compare several of a sweep's candidates, in a grid of panels.
 
@@ -212,7 +257,8 @@ class SilhouetteDisplay:
         k_values : iterable of int, default=None
             The k to draw; for a search, the best candidate with that many clusters.
         indices : iterable of int, default=None
-            Instead, places in `results_`. With neither, the four best are drawn.
+            Instead, places in `results_`. With neither, the four best are drawn, or
+            AutoClusterer's levels.
         ax : array-like of matplotlib Axes, default=None
             One for each panel.
 
@@ -221,10 +267,10 @@ class SilhouetteDisplay:
         list of SilhouetteDisplay
             One for each panel, drawn on one scale.
         """
-        case = Revisit(selector, X)
-        names = candidate_names(case.selector)
-        chosen = _choose(case.selector.results_, names, k_values, indices)
-        results = case.results(chosen)
+        training = TrainingData(selector, X)
+        record, names = training.record, training.record.candidate_names()
+        chosen = _choose(record, k_values, indices)
+        results = [each.result(training.data.metric) for each in training.estimates(chosen)]
         if ax is None:
             columns = min(len(chosen), 2 if len(chosen) == 4 else 3)
             rows = math.ceil(len(chosen) / columns)
@@ -235,7 +281,7 @@ class SilhouetteDisplay:
         elif len(axes := np.ravel(ax)) != len(chosen):
             raise ValueError(f"There are {len(chosen)} panels to draw, but {len(axes)} axes.")
         displays = [
-            cls(result, name=names[i] + " (best)" * (i == case.selector.best_index_)).plot(panel)
+            cls(result, name=names[i] + " (best)" * (i == record.best_index)).plot(panel)
             for i, result, panel in zip(chosen, results, axes, strict=False)
         ]
         limits = [display.ax_.get_xlim() for display in displays]
@@ -244,33 +290,33 @@ class SilhouetteDisplay:
         return displays
 
 
-def _choose(results: dict, names: list[str], k_values: Any, indices: Any) -> list[int]:
-    best_first = results["rank"].argsort(kind="stable")
+def _choose(
+    record: Record, k_values: Iterable[int] | None, indices: Iterable[int] | None
+) -> list[int]:
     if k_values is not None and indices is not None:
         raise ValueError("Pass k_values or indices, not both.")
     if k_values is not None:
-        ks = results.get("k", results["n_clusters"])[best_first].tolist()
-        if absent := [k for k in list(k_values) if k not in ks]:
-            raise ValueError(f"k={absent[0]} was not tried. Choose from {sorted(set(ks))}.")
-        indices = [best_first[ks.index(k)] for k in k_values]
+        indices = map(record.find, k_values)
     elif indices is None:
-        indices = sorted(i for i in best_first[:4] if not results["error"][i])
-    if not (chosen := list(map(int, indices))):
+        best = dict.fromkeys([record.best_index, *record.results["rank"].argsort(kind="stable")])
+        indices = (
+            record.levels
+            if len(record.levels) > 1
+            else sorted(i for i in list(best)[:4] if not record.results["error"][i])
+        )
+    if not (chosen := list(map(record.check_sound, indices))):
         raise ValueError("There is no candidate to draw: the list is empty.")
-    for i in chosen:
-        if results["error"][i]:
-            raise ValueError(f"{names[i]} failed, so it has no silhouette: {results['error'][i]}")
     return chosen
 
 
-def _by_cluster(result: SilhouetteResult) -> tuple[int, list[NDArray]]:
-    """The number of noise rows, and each cluster's scored rows."""
+def _by_cluster(result: SilhouetteResult, shown: NDArray) -> tuple[int, list[NDArray]]:
+    """The number of noise rows, and the scored rows of each cluster shown."""
     distinct, codes = factorize(result.labels)
     ends = np.bincount(codes).cumsum()
     order = codes.astype(np.min_scalar_type(len(distinct))).argsort(kind="stable")
     groups = dict(zip(distinct.tolist(), np.split(result.samples[order], ends[:-1]), strict=True))
     clusters = [groups.pop(label) for label in result.clusters.tolist()]
-    return sum(map(len, groups.values())), [values[~np.isnan(values)] for values in clusters]
+    return sum(map(len, groups.values())), [clusters[c][~np.isnan(clusters[c])] for c in shown]
 
 
 def _thinned(values: NDArray, most: int) -> NDArray:

@@ -1,8 +1,18 @@
 """What the displays share."""
 
-from typing import Any
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from .._runtime.extras import optional
+
+# matplotlib is optional, so its own types cannot be named.
+Axes: TypeAlias = Any
+Figure: TypeAlias = Any
+
+LARGEST_FONT, SMALLEST_FONT = 9, 5
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, RED = (
@@ -17,13 +27,42 @@ CYCLE = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
 INK, GREY = "#222222", "#777777"
 
 
-def subplots(rows: int, columns: int, size: tuple[float, float], **options: Any) -> tuple[Any, Any]:
+def subplots(
+    rows: int, columns: int, size: tuple[float, float], **options: Any
+) -> tuple[Figure, Axes]:
     """A new figure, and its axes as a flat array."""
     pyplot = optional("matplotlib.pyplot", "plot")
     figure, axes = pyplot.subplots(
         rows, columns, figsize=size, layout="constrained", squeeze=False, **options
     )
     return figure, axes.ravel()
+
+
+def colours(count: int) -> list[str]:
+    """Different colours for up to 40 clusters."""
+    if count <= len(CYCLE):
+        return list(CYCLE[:count])
+    library = optional("matplotlib", "plot")
+    shades = [*library.colormaps["tab20"].colors, *library.colormaps["tab20b"].colors]
+    shades = [shade for shade in shades[::2] + shades[1::2] if len(set(shade)) > 1]  # grey is noise
+    return [library.colors.to_hex(shades[i % len(shades)]) for i in range(count)]
+
+
+def fitting_font(inches: float, count: int) -> tuple[float, int]:
+    """The font for names stacked in this height, and every how many of them fit."""
+    font = float(np.clip(0.7 * 72 * inches / count, SMALLEST_FONT, LARGEST_FONT))
+    return font, math.ceil(font * count / (72 * inches))
+
+
+def annotate_cells(ax: Axes, texts: NDArray, dark: NDArray) -> None:
+    """Write in a heat map's cells, if they are large enough."""
+    width, height = 72 * ax.bbox.size / ax.figure.dpi / texts.shape[::-1]
+    longest = max(map(len, texts.flat))
+    if (font := min(8, 0.7 * height, 1.3 * width / max(longest, 1))) < SMALLEST_FONT:
+        return
+    for (row, column), text in np.ndenumerate(texts):
+        colour = "white" if dark[row, column] else INK
+        ax.text(column, row, text, ha="center", va="center", fontsize=font, color=colour, **LITERAL)
 
 
 def shortened(text: object, most: int) -> str:

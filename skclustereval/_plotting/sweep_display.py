@@ -1,16 +1,33 @@
 """The plot of a sweep's scores."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._diagnostics.report import INDEX_TITLES, Diagnosis
-from .._selection.revisit import candidate_names, fitted_selector
-from .style import BLUE, GREEN, GREY, INK, LITERAL, ORANGE, RED, shortened, subplots
+from .._metrics.result import SilhouetteResult, score_title
+from .._search.doubts import near_ties
+from .._selection.sources import Source
+from .._selection.training_data import record_of
+from .grid_map import draw_grid, grid_axes
+from .style import (
+    BLUE,
+    CYCLE,
+    GREEN,
+    GREY,
+    INK,
+    LITERAL,
+    ORANGE,
+    PINK,
+    RED,
+    Axes,
+    shortened,
+    subplots,
+)
 
 MOST_NAMES = 40
 
@@ -19,7 +36,7 @@ class SweepDisplay:
     """Each candidate's score, with the winner, the near ties and the failures marked.
 
     Sampled scores get 95% error bars, and the ARI is drawn where labels were known.
-    Needs matplotlib.
+    A grid of two parameters is drawn as a heat map. Needs matplotlib.
 
     Parameters
     ----------
@@ -33,6 +50,10 @@ class SweepDisplay:
         Marks the candidates that score about as well as the winner.
     diagnosis : Diagnosis, default=None
         Its second opinions are drawn in further panels.
+    metric : str, default=None
+        The metric of the scores, which is named unless it is Euclidean.
+    levels : sequence of int, default=()
+        The places of AutoClusterer's levels.
 
     Attributes
     ----------
@@ -42,8 +63,9 @@ class SweepDisplay:
         Their figure.
     line_, best_marker_ : matplotlib Line2D
         The scores, and the winner.
-    tie_markers_, failure_markers_, errorbars_, ari_line_ : matplotlib artist or None
-        Each is None if there is nothing to draw.
+    tie_markers_, failure_markers_, errorbars_, ari_line_, graph_line_, \
+passed_over_markers_, level_markers_, image_ : matplotlib artist or None
+        Each is None if there is nothing to draw. A heat map has `image_`, and no `line_`.
     index_axes_ : dict of matplotlib Axes
         The panel of each second opinion.
 
@@ -65,6 +87,8 @@ class SweepDisplay:
         *,
         near_ties: NDArray | None = None,
         diagnosis: Diagnosis | None = None,
+        metric: str | None = None,
+        levels: Sequence[int] = (),
     ) -> None:
         if diagnosis is not None and not np.array_equal(
             diagnosis.indices["silhouette"], results["score"], equal_nan=True
@@ -75,10 +99,12 @@ class SweepDisplay:
         self.names = names
         self.near_ties = near_ties
         self.diagnosis = diagnosis
+        self.metric = metric
+        self.levels = levels
 
     @classmethod
     def from_estimator(
-        cls, selector: Any, *, diagnosis: Diagnosis | None = None, ax: Any = None
+        cls, selector: Source, *, diagnosis: Diagnosis | None = None, ax: Axes = None
     ) -> Self:
         """Draw a fitted selector's sweep.
 
@@ -96,16 +122,67 @@ class SweepDisplay:
         SweepDisplay
             The display, drawn.
         """
-        selector = fitted_selector(selector)
+        record = record_of(selector)
         return cls(
-            selector.results_,
-            selector.best_index_,
-            candidate_names(selector),
-            near_ties=selector._near_ties,
+            record.results,
+            record.best_index,
+            record.candidate_names(),
+            near_ties=near_ties(record),
             diagnosis=diagnosis,
+            metric=record.silhouette.metric,
+            levels=record.levels,
         ).plot(ax)
 
-    def plot(self, ax: Any = None) -> Self:
+    @classmethod
+    def from_results(
+        cls,
+        results: Sequence[SilhouetteResult] | Mapping[Hashable, SilhouetteResult],
+        *,
+        ax: Axes = None,
+    ) -> Self:
+        """Draw the scores of several labelings.
+
+        Parameters
+        ----------
+        results : list or dict of SilhouetteResult
+            What `silhouette_batch` returned. Named labelings are drawn by name, and
+            others by their number of clusters.
+        ax : matplotlib Axes, default=None
+            Where to draw.
+
+        Returns
+        -------
+        SweepDisplay
+            The display, drawn.
+
+        Examples
+        --------
+        >>> from skclustereval import SweepDisplay, silhouette_batch
+        >>> batch = silhouette_batch([[0], [2], [6], [10]], {"a": [0, 0, 1, 1], "b": [0, 0, 0, 1]})
+        >>> SweepDisplay.from_results(batch).best_marker_.get_label()
+        'best: a'
+        """
+        listed = list(results.values() if isinstance(results, Mapping) else results)
+        keys = list(results) if isinstance(results, Mapping) else [each.name for each in listed]
+        scores, ks = (
+            np.array([each.score for each in listed]),
+            np.array([len(each.clusters) for each in listed]),
+        )
+        if not np.isfinite(scores).any():
+            raise ValueError("No labeling has a silhouette, so there is nothing to draw.")
+        if len({each.metric for each in listed}) > 1:
+            raise ValueError("The results have different metrics, so their scores do not compare.")
+        table = {
+            "params": np.array([{"labeling": key} for key in keys]),
+            "score": scores,
+            "score_stderr": np.array([each.stderr for each in listed]),
+        }
+        if all(key is None for key in keys) and len(set(ks)) == len(ks):
+            table["k"] = ks
+        names = [f"k={k}" if key is None else str(key) for key, k in zip(keys, ks, strict=True)]
+        return cls(table, int(np.nanargmax(scores)), names, metric=listed[0].metric).plot(ax)
+
+    def plot(self, ax: Axes = None) -> Self:
         """Draw the plot.
 
         Parameters
@@ -122,20 +199,30 @@ class SweepDisplay:
         opinions = [
             name for name in list(INDEX_TITLES)[1:] if np.isfinite(indices.get(name, np.nan)).any()
         ]
-        x, xlabel = self._positions()
+        (x, xlabel), grid = self._positions(), grid_axes(self.results)
         if ax is None:
-            height = 4 if xlabel else 6
+            height = 4.4 if xlabel or grid else 6
             _, (ax,) = subplots(1, 1, (9, height + 2.2) if opinions else (6.8, height))
-        self.ax_, self.figure_, self.index_axes_ = ax, ax.figure, dict[str, Any]()
+        self.ax_, self.figure_, self.index_axes_ = ax, ax.figure, dict[str, Axes]()
         # Candidates without an order are not joined by a line.
-        order, joined = x.argsort(kind="stable"), "-" if xlabel else ""
-        self._draw_scores(x, order, joined)
-        self._label(ax, x, xlabel)
-        if self.diagnosis and opinions:
-            cells = ax.get_subplotspec().subgridspec(2, len(opinions), height_ratios=(2, 1))
-            ax.set_subplotspec(cells[0, :])
-            for column, name in enumerate(opinions):
-                panel = self.index_axes_[name] = ax.figure.add_subplot(cells[1, column])
+        order, joined = (
+            x.argsort(kind="stable"),
+            "-" if xlabel and "algorithm" not in self.results else "",
+        )
+        panels = _panels_below(ax, len(opinions))
+        self.line_ = self.errorbars_ = self.ari_line_ = self.graph_line_ = self.image_ = None
+        if grid:
+            self.image_, across, down = draw_grid(
+                ax, grid, self.results["score"], score_title(self.metric)
+            )
+            self._mark(across + 0.3, down + 0.25)
+        else:
+            self._draw_scores(x, order, joined)
+            self._mark(x, self.results["score"])
+            self._label(ax, x, xlabel)
+        if self.diagnosis:
+            for name, panel in zip(opinions, panels, strict=True):
+                self.index_axes_[name] = panel
                 panel.plot(x[order], indices[name][order], f".{joined}", color=BLUE)
                 title = INDEX_TITLES[name]
                 if (k := self.diagnosis.favoured.get(name)) is not None:
@@ -151,6 +238,8 @@ class SweepDisplay:
         """Where each candidate goes, and the axis's name if that is a number."""
         if "k" in self.results:
             return self.results["k"], "Number of clusters, k"
+        if "algorithm" in self.results:
+            return self.results["n_clusters"].clip(1), "Number of clusters"
         grid = self.results["params"]
         varied = {
             name
@@ -167,56 +256,100 @@ class SweepDisplay:
         return np.arange(len(grid)), None
 
     def _draw_scores(self, x: NDArray, order: NDArray, joined: str) -> None:
-        ax, results, best = self.ax_, self.results, self.best_index
+        ax, results, called = self.ax_, self.results, score_title(self.metric)
         scores, errors = results["score"], 1.96 * results["score_stderr"]
-        (self.line_,) = ax.plot(
-            x[order], scores[order], f"o{joined}", color=BLUE, markersize=4, label="silhouette"
-        )
-        self.errorbars_ = self.ari_line_ = self.tie_markers_ = self.failure_markers_ = None
+
+        def line(name: str, marker: str, colour: str, label: str) -> Axes:
+            return ax.plot(
+                x[order], results[name][order], marker, color=colour, markersize=4, label=label
+            )[0]
+
+        self.line_ = line("score", f"o{joined}", BLUE, called)
+        if "algorithm" in results:
+            self.line_.set(visible=False, label=None)
+            for name, colour, marker in zip(
+                dict.fromkeys(results["algorithm"]), CYCLE[:2] + CYCLE[3:], "o^vP", strict=False
+            ):
+                own = order[results["algorithm"][order] == name]
+                ax.plot(
+                    x[own],
+                    scores[own],
+                    marker + "-" * (name != "HDBSCAN"),
+                    color=colour,
+                    markersize=4,
+                    label=name,
+                )
         if (errors > 0).any():
             self.errorbars_ = ax.errorbar(x, scores, errors, fmt="none", ecolor=BLUE, capsize=2)
+        if "graph" in results:
+            self.graph_line_ = line("graph", f"^{joined}", PINK, "times modularity")
         if "ari" in results:
-            (self.ari_line_,) = ax.plot(
-                x[order],
-                results["ari"][order],
-                f"s{joined * 2}",
-                color=GREEN,
-                markersize=4,
-                label="ARI",
-            )
-        (self.best_marker_,) = ax.plot(
-            x[best],
-            scores[best],
-            "*",
-            color=RED,
-            markersize=15,
-            label=f"best: {shortened(self.names[best], 48)}",
+            self.ari_line_ = line("ari", f"s{joined * 2}", GREEN, "ARI")
+        several = self.ari_line_ or self.graph_line_
+        ax.set_ylabel(
+            "Score"
+            if several and "algorithm" not in results
+            else called[0].upper() + called[1:] + ", or ARI" * bool(several),
+            **LITERAL,
         )
-        if self.near_ties is not None and (tied := self.near_ties).any():
-            (self.tie_markers_,) = ax.plot(
-                x[tied], scores[tied], "o", color=ORANGE, markersize=11, fillstyle="none",
-                markeredgewidth=2, label="near tie",
-            )  # fmt: skip
-        if (failed := np.isnan(scores)).any():
-            (self.failure_markers_,) = ax.plot(
-                x[failed], np.full(failed.sum(), 0.03), "x", color=INK,
-                transform=ax.get_xaxis_transform(), label="failed",
-            )  # fmt: skip
-            ax.update_datalim([(place, scores[best]) for place in x[failed]])
         ax.margins(y=0.1)
-        ax.set_ylabel("Score" if "ari" in results else "Silhouette")
         ax.grid(alpha=0.25)
-        for text in ax.legend(fontsize=9).get_texts():
+
+    def _mark(self, x: NDArray, y: NDArray) -> None:
+        """Mark the winner and the other special candidates, which are drawn at x and y."""
+        ax, best, failed = self.ax_, self.best_index, np.isnan(self.results["score"])
+        passed_over = self.results.get("passed_over", np.zeros(len(x))).astype(bool)
+
+        def mark(
+            which: NDArray | Sequence[int] | None, marker: str, colour: str, size: int, label: str
+        ) -> Axes:
+            if which is None or not len(x[which]):
+                return None
+            style = {} if marker in "*x" else {"fillstyle": "none", "markeredgewidth": 2}
+            return ax.plot(
+                x[which], y[which], marker, color=colour, markersize=size, label=label, **style
+            )[0]
+
+        self.best_marker_ = mark([best], "*", RED, 15, f"best: {shortened(self.names[best], 48)}")
+        self.tie_markers_ = mark(self.near_ties, "o", ORANGE, 11, "near tie")
+        self.level_markers_ = mark(list(self.levels[1:]), "D", RED, 9, "other levels")
+        self.passed_over_markers_ = mark(passed_over, "s", GREY, 10, "passed over")
+        self.failure_markers_ = mark(failed, "x", INK, 6, "failed")
+        if self.failure_markers_ and not self.image_:  # they have no height, so go along the bottom
+            self.failure_markers_.set(
+                ydata=np.full(failed.sum(), 0.03), transform=ax.get_xaxis_transform()
+            )
+            ax.update_datalim([(place, y[best]) for place in x[failed]])
+        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 4, "frameon": False}
+        for text in ax.legend(fontsize=9, **(above if self.image_ else {})).get_texts():
             text.update(LITERAL)
 
-    def _label(self, ax: Any, x: NDArray, xlabel: str | None) -> None:
+    def _label(self, ax: Axes, x: NDArray, xlabel: str | None) -> None:
         if xlabel is None:
             step = math.ceil(len(x) / MOST_NAMES)
             names = [shortened(name, 44) for name in self.names[::step]]
             ax.set_xticks(x[::step], names, rotation=90, fontsize=7, **LITERAL)
             return
         ax.set_xlabel(xlabel, fontsize=None if ax is self.ax_ else 8, **LITERAL)
-        if x.dtype.kind == "i":
-            ax.locator_params(axis="x", integer=True)
-        elif x.min() > 0 and x.max() >= 50 * x.min():
+        if x.min() > 0 and x.max() >= (20 if x.dtype.kind == "i" else 50) * x.min():
             ax.set_xscale("log")
+            ax.xaxis.set_major_formatter("{x:g}")
+        elif x.dtype.kind == "i":
+            ax.locator_params(axis="x", integer=True)
+
+
+def _panels_below(ax: Axes, count: int) -> list[Axes]:
+    """Give the lower third of some axes' space to a row of panels."""
+    if not count:
+        return []
+    if (spec := ax.get_subplotspec()) is not None:
+        cells = spec.subgridspec(2, count, height_ratios=(2, 1))
+        ax.set_subplotspec(cells[0, :])
+        return [ax.figure.add_subplot(cells[1, column]) for column in range(count)]
+    left, bottom, width, height = ax.get_position().bounds
+    ax.set_position((left, bottom + 0.45 * height, width, 0.55 * height))
+    step = width / (count - 0.25)
+    return [
+        ax.figure.add_axes((left + i * step, bottom, 0.75 * step, 0.25 * height))
+        for i in range(count)
+    ]

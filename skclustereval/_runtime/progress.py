@@ -12,6 +12,11 @@ def silent(share: float) -> None:
     """Report progress to nobody."""
 
 
+def part_of(advance: Advance, part: float) -> Advance:
+    """Report for a step that is this `part` of the whole."""
+    return lambda share: advance(share * part)
+
+
 @contextmanager
 def progress_bar(title: str, verbose: int) -> Iterator[Advance]:
     """Yield a function that takes the share of the work just finished."""

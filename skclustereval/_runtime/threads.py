@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import lru_cache, partial
 
-from joblib import effective_n_jobs
-from joblib.parallel import get_active_backend
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
+
+from .internals import in_joblib_worker
 
 
 @lru_cache(maxsize=1)
@@ -23,47 +24,39 @@ def _pools(api: str) -> ThreadpoolController:
     return _libraries(len(sys.modules))[api]
 
 
+def _limits(api: str) -> list[int]:
+    return [pool.num_threads for pool in _pools(api).lib_controllers]
+
+
 def in_main_thread() -> bool:
     return threading.current_thread() is threading.main_thread()
 
 
 def native_threads() -> int:
     """The threads that this caller may keep busy without oversubscribing."""
-    if get_active_backend()[0].nesting_level and not in_main_thread():
+    if in_joblib_worker() and not in_main_thread():
         return 1  # one of joblib's threads: its siblings have the other cores
-    return min((pool.num_threads for pool in _pools("blas").lib_controllers), default=1)
-
-
-def count_jobs(n_jobs: int | None) -> int | None:
-    """Read `n_jobs` as joblib does, but None if nobody has set it."""
-    backend, configured = get_active_backend()
-    if configured is None and backend.default_n_jobs != 1:
-        configured = backend.default_n_jobs  # Dask's is all workers
-    if n_jobs is None and configured is None:
-        return None
-    count = int(effective_n_jobs(configured if n_jobs is None else n_jobs))
-    shares_our_cores = backend.nesting_level and getattr(backend, "uses_threads", False)
-    return min(count, native_threads()) if shares_our_cores else count
+    # threadpoolctl sees no BLAS under Apple's Accelerate.
+    return min(_limits("blas") or _limits("openmp") or [cpu_count()])
 
 
 class _BlasLimit:
     """Holds BLAS to one thread for as long as any of our threads needs that.
 
-    The limit is process-wide: with independent contexts, the last to leave would
-    "restore" the limit that another had set. And threadpoolctl lets only the thread
-    that set it restore it. So the main thread keeps a limit for itself and whatever
-    it starts, while other threads leave the keeping to a helper.
+    OpenBLAS has one limit for the process, and threadpoolctl lets only the thread that
+    set it restore it. So the main thread keeps the limit for itself and whatever it
+    starts, while other threads share one that a helper thread keeps.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._mains = False
+        self._set_by_main = False
         self._restore = ExitStack()
 
     def _set(self) -> None:
-        self._mains, limit = in_main_thread(), partial(_pools("blas").limit, limits=1)
-        if self._mains:
+        self._set_by_main, limit = in_main_thread(), partial(_pools("blas").limit, limits=1)
+        if self._set_by_main:
             self._restore.enter_context(limit())
         else:
             helper = self._restore.enter_context(ThreadPoolExecutor(1))
@@ -75,10 +68,13 @@ class _BlasLimit:
         with self._lock:
             if not self._holders:
                 self._set()
-            counted = in_main_thread() or not self._mains
+            counted = in_main_thread() or not self._set_by_main
             self._holders += counted
+            # MKL has a limit for each thread, which another thread cannot have set.
+            unlimited = max(_limits("blas"), default=1) > 1
         try:
-            yield
+            with _pools("blas").limit(limits=1) if unlimited else nullcontext():
+                yield
         finally:
             with self._lock:
                 self._holders -= counted
@@ -100,6 +96,10 @@ def blas_share() -> AbstractContextManager:
 
 @contextmanager
 def openmp_threads(count: int | None) -> Iterator[None]:
-    """Limit OpenMP in the calling thread; None leaves it alone."""
+    """Limit OpenMP in the calling thread. None only restores the limit afterwards.
+
+    On Windows the limit is process-wide, so whoever starts threads that set it must
+    restore it once they have all finished.
+    """
     with _pools("openmp").limit(limits=count):
         yield

@@ -1,30 +1,36 @@
 """Choosing the number of clusters."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from .._clusterers.parameters import k_parameter
-from .._clusterers.pipelines import final_step
+from .._clusterers.pipelines import Estimator, Params, final_step
 from .._clusterers.routing import routing_enabled
-from .._metrics.metric_names import MetricLike
-from .k_values import check_k_values, is_exhaustive
-from .sweep import Outcome
-from .wrapper import Grid, WrappingSelector
-
-
-def default_clusterer() -> KMeans:
-    # With one start, the chosen k follows the seed.
-    kmeans = KMeans(n_init=10)
-    return kmeans.set_fit_request(sample_weight=True) if routing_enabled() else kmeans
+from .._distances.interface import MetricLike, MetricParams
+from .._inputs.arrays import Seed, TableLike
+from .._search.criteria import Results
+from .._search.record import Record, Setup
+from .._search.strategies import (
+    LAST_DENSE_K,
+    Strategy,
+    exactly,
+    growing_steps,
+    read_k_values,
+    search_k,
+)
+from .encoding import TableEncoder
+from .wrapping import WrappingSelector
 
 
 class SilhouetteKSelector(WrappingSelector):
     """Choose a clusterer's number of clusters by the silhouette.
 
-    Fits one clone for each k, and scores all of them in one pass over the distances.
+    Fits one clone for each k, and scores them together in one pass over the distances.
     The highest score wins; on a tie, the smallest k. `predict`, `predict_proba` and
     `transform` exist where the wrapped estimator has them.
 
@@ -32,12 +38,18 @@ class SilhouetteKSelector(WrappingSelector):
     ----------
     estimator : clusterer or Pipeline, default=None
         Anything that clones and has `fit_predict`, or `fit` and `labels_`. A
-        Pipeline's preprocessing is fitted once. None is ``KMeans(n_init=10)``.
+        Pipeline's preprocessing is fitted once. None is KMeans, started from work
+        that the k share: as good as ten starts, and much quicker.
     k_values : iterable of int, default=None
-        The values to try. None is 2 to 10, cut to what the data allows.
+        The values to try. None tries 2 to 10, goes on in growing steps while a
+        better k is plausible, and then tries the neighbours of the peak.
     param_name : str, default=None
         The parameter that takes k. None finds `n_clusters`, else `n_components`, on
         the estimator or on a Pipeline's last step.
+    criterion : {"silhouette", "graph", "bic"} or callable, default="silhouette"
+        What picks the winner. "graph" is the silhouette times the modularity on the
+        neighbour graph, which finds finer groups in real data. "bic" needs a clusterer
+        that has one. A function takes `results_` and returns an index.
     metric : str or callable, default="auto"
         "auto" is the clusterer's own metric, or Euclidean if it names none; where
         that cannot be right, `fit` raises. Otherwise as in `silhouette_analysis`.
@@ -50,8 +62,11 @@ class SilhouetteKSelector(WrappingSelector):
         The mean over rows, or over clusters.
     noise_label : int or None, default=-1
         Rows with this label belong to no cluster and score 0.
-    reject_smaller_than : int or float, default=1
-        A candidate fails if it has a cluster under this number, or share, of rows.
+    reject_smaller_than : "auto", int or float, default="auto"
+        "auto" passes over a candidate that only splits off a few outliers, or only
+        lists repeated rows, if the rest of the data has clusters. With a number, or a
+        float share, of rows, a candidate that has a smaller cluster fails; 1 gives the
+        plain highest score.
     n_scored : int, "auto" or None, default=None
         Score only this many rows, from one draw. "auto" scores as many as it takes
         to find a k within 0.005 of the best. None is exact.
@@ -66,7 +81,7 @@ class SilhouetteKSelector(WrappingSelector):
     Attributes
     ----------
     best_k_ : int
-        The winning entry of `k_values`.
+        The winning k.
     n_clusters_ : int
         The number of clusters that the winner found.
     best_score_ : float
@@ -87,10 +102,12 @@ class SilhouetteKSelector(WrappingSelector):
         Every candidate's labels, in the smallest integer type that holds them; all
         -1 for a fit that raised.
     results_ : dict of ndarray
-        One entry a candidate, ready for `pandas.DataFrame`: `params`, `k`,
+        One entry for each candidate, ready for `pandas.DataFrame`: `params`, `k`,
         `n_clusters`, `score`, `score_stderr`, `rank`, `smallest_cluster`,
-        `noise_fraction`, `negative_fraction`, `fit_time`, `error` (None unless the
-        candidate failed), and `ari` if `fit` got a `y`.
+        `noise_fraction`, `negative_fraction`, `fit_time`, `error` (None unless it
+        failed), `passed_over` (None unless it ranks below lower scores) and a `param_`
+        column for each parameter. Also `bic` if the clusterer has one, `modularity` and
+        `graph` under that criterion, and `ari` if `fit` got a `y`.
     metric_ : str or callable
         The metric that was used.
     metric_params_ : dict
@@ -112,24 +129,26 @@ class SilhouetteKSelector(WrappingSelector):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: Estimator = None,
         k_values: Iterable[int] | None = None,
         *,
         param_name: str | None = None,
+        criterion: str | Callable = "silhouette",
         metric: MetricLike = "auto",
-        metric_params: Mapping[str, Any] | None = None,
-        score_on: Any = None,
+        metric_params: MetricParams | None = None,
+        score_on: Estimator | Callable | None = None,
         average: str = "micro",
-        noise_label: Any = -1,
-        reject_smaller_than: float = 1,
+        noise_label: Hashable = -1,
+        reject_smaller_than: float | str = "auto",
         n_scored: int | str | None = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
         self.k_values = k_values
         self.param_name = param_name
+        self.criterion = criterion
         self.metric = metric
         self.metric_params = metric_params
         self.score_on = score_on
@@ -141,11 +160,13 @@ class SilhouetteKSelector(WrappingSelector):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _estimator(self) -> Any:
-        return default_clusterer() if self.estimator is None else self.estimator
+    def _prototype(self) -> Estimator:
+        if self.estimator is not None:
+            return self.estimator
+        return KMeans().set_fit_request(sample_weight=True) if routing_enabled() else KMeans()
 
-    def _k_name(self) -> str:
-        estimator = self._estimator()
+    def _k_name(self, estimators: Sequence[Estimator] = ()) -> str:
+        estimator = self._prototype()
         prefix, final = final_step(estimator)
         name = k_parameter(estimator)
         if self.param_name is not None:
@@ -160,13 +181,30 @@ class SilhouetteKSelector(WrappingSelector):
             )
         return name
 
-    def _grid(self, most_clusters: int) -> Grid:
-        self._exhaustive, name = is_exhaustive(self.k_values, most_clusters), self._k_name()
-        return [{name: k} for k in check_k_values(self.k_values, most_clusters)]
+    def _grid(self, seed: int) -> Sequence[Params]:
+        ks = growing_steps(LAST_DENSE_K) if self.k_values is None else read_k_values(self.k_values)
+        name = self._k_name()
+        return [{name: k} for k in ks]
 
-    def _crown(self, index: int, outcomes: Sequence[Outcome], model: Any, exponent: int) -> None:
-        params = self.results_["params"]
-        ks = np.array([k for own in params for k in own.values()])
-        self.results_ = {"params": params, "k": ks, **self.results_}
-        self.best_k_ = int(ks[index])
-        super()._crown(index, outcomes, model, exponent)
+    def _strategy(self, grid: Sequence[Params]) -> Strategy:
+        return search_k(self._k_name()) if self.k_values is None else exactly(grid)
+
+    def _plan(self, X: TableLike, setup: Setup) -> Setup:
+        setup = super()._plan(X, setup)
+        if self.estimator is not None:
+            return setup
+        if setup.k_name != "n_clusters" or setup.fit_params:
+            unknown = next(iter(setup.fit_params), setup.k_name)
+            raise TypeError(f"The default clusterer takes no {unknown!r}. Pass an estimator.")
+        if setup.metric == "gower" and self.score_on is None:
+            # KMeans needs numbers, but the score is of the table as it stands.
+            steps = Pipeline([("encode", TableEncoder())])
+            setup = replace(setup, shared_steps=steps, score_on=FunctionTransformer())
+        return replace(setup, estimator="kmeans")
+
+    def _leading_columns(self, grid: Sequence[Params]) -> Results:
+        return {"k": np.array([k for params in grid for k in params.values()])}
+
+    def _show(self, record: Record) -> None:
+        super()._show(record)
+        self.best_k_ = int(record.results["k"][record.best_index])

@@ -1,51 +1,67 @@
 """Scorers for GridSearchCV and its kin."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from .._clusterers.dissimilarity import common_metric
-from .._clusterers.labelling import call, fit_labels
-from .._clusterers.pipelines import final_step, split, transformed
+from .._clusterers.held_out import is_fitted, label_rows
+from .._clusterers.labelling import noise_labels
+from .._clusterers.pipelines import Estimator, Params, final_step, split, transformed
+from .._clusterers.routing import head_params
+from .._distances.interface import MetricLike, MetricParams
+from .._distances.table import canonical
+from .._inputs.arrays import Seed, TableLike, VectorLike
+from .._inputs.tables import as_table, count_rows
+from .._inputs.weights import Weights, read_weights
 from .._metrics.clustering import Clustering
-from .._metrics.metric_names import MetricLike, canonical
 from .._metrics.rand import adjusted_rand_score
-from .._metrics.scoring import Options, score_all, warn_if_slow
-from .data import as_table
-from .recipe import Recipe, fit_view, scoring_space
+from .._metrics.scoring import ScoringOptions, score_all, warn_if_slow
+from .._runtime.internals import AcceptsSampleWeight
+from .._search.estimators import fit_steps
+from .._search.record import fit_score_on, prepare_scored
+from .prediction import is_training_data, winners_labels
+from .training_data import is_selector, record_of, square_if_condensed
+
+
+class _Labelled(NamedTuple):
+    labels: NDArray
+    estimator: Estimator  # the fitted clusterer or Pipeline
+    received: TableLike  # by its last step
+    training: bool = False  # whether that step is a selector, and was fitted on these rows
 
 
 def _label(
-    estimator: Any, X: Any, weights: Any, params: Mapping[str, Any]
-) -> tuple[NDArray, Any, Any]:
-    """Labels for X, the fitted clusterer that gave them, and what it received.
-
-    `labels_` is never used: equal length does not mean that X is the training data.
-    """
+    estimator: Estimator, X: TableLike, weights: Weights | None, params: Params
+) -> _Labelled:
     while hasattr(estimator, "cv_results_"):  # a fitted search, in nested validation
         estimator = estimator.best_estimator_
-    if hasattr(estimator, "predict"):
-        head, tail = split(estimator, set())
-        received, (_, final) = transformed(head, X), final_step(tail)
-        try:
-            return call(final, "predict", received, params), final, received
-        except NotImplementedError:  # as for k-medoids on distances
-            pass
-    recipe = Recipe.of(clone(estimator), [{}], None)
-    received = recipe.prepare(X, {}, weights)
-    ((_, tail, fit_params, _),) = recipe.candidates({}, weights)
-    prefix, final = final_step(tail)
-    fit_params = {**fit_params, **{prefix + name: value for name, value in params.items()}}
-    return fit_labels(tail, received, fit_params), final, received
+    (head, _), (_, final) = split(estimator, set()), final_step(estimator)
+    given = None if weights is None else weights.given
+    if head is None or is_fitted(final):
+        received = square_if_condensed(transformed(head, X), final)
+    else:
+        received = fit_steps(clone(head), head_params(head, {}, given), X).output
+    if not (is_selector(final) and is_fitted(final)):
+        return _Labelled(label_rows(final, received, given, params), estimator, received)
+    record = record_of(final)
+    received = square_if_condensed(as_table(received), record.best_estimator)
+    if is_training_data(record, received):
+        return _Labelled(record.silhouette.labels, estimator, received, True)
+    return _Labelled(winners_labels(record, received, given, params), estimator, received)
+
+
+def _weights(sample_weight: VectorLike, X: TableLike) -> Weights | None:
+    return None if sample_weight is None else read_weights(sample_weight, count_rows(X))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Scorer:
-    predict_params: Mapping[str, Any] | None = None
+class _Scorer(AcceptsSampleWeight):
+    predict_params: Params | None = None
     _weight_request: bool | str | None = field(default=True, init=False)
     _maker = ""
 
@@ -60,10 +76,6 @@ class _Scorer:
         request.score.add_request(param="sample_weight", alias=self._weight_request)
         return request
 
-    def _accept_sample_weight(self) -> bool:
-        # Weighted multi-metric searches ask every scorer this.
-        return True
-
     def __repr__(self) -> str:
         values = ((f, getattr(self, f.name)) for f in fields(self) if f.init)
         changed = [f"{f.name}={value!r}" for f, value in values if repr(value) != repr(f.default)]
@@ -74,15 +86,23 @@ class _Scorer:
 class AriScorer(_Scorer):
     """The adjusted Rand index of a clusterer's labels; see `make_ari_scorer`."""
 
-    unlabeled: Any = None
+    unlabeled: Hashable = None
     _maker = "make_ari_scorer"
 
-    def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def __call__(
+        self,
+        estimator: Estimator,
+        X: TableLike,
+        y: VectorLike = None,
+        sample_weight: VectorLike = None,
+    ) -> float:
         if y is None:
             raise ValueError(
                 "ari_scorer needs known labels: pass y to fit. Without any, use silhouette_scorer."
             )
-        labels, _, _ = _label(estimator, as_table(X), sample_weight, self.predict_params or {})
+        labels = _label(
+            estimator, as_table(X), _weights(sample_weight, X), self.predict_params or {}
+        ).labels
         return adjusted_rand_score(y, labels, sample_weight=sample_weight, unlabeled=self.unlabeled)
 
 
@@ -91,12 +111,12 @@ class SilhouetteScorer(_Scorer):
     """The silhouette of a clusterer's labels; see `make_silhouette_scorer`."""
 
     metric: MetricLike = "auto"
-    metric_params: Mapping[str, Any] | None = None
-    score_on: Any = None
+    metric_params: MetricParams | None = None
+    score_on: Estimator | Callable | None = None
     average: str = "micro"
-    noise_label: Any = -1
+    noise_label: Hashable = -1
     n_scored: int | str | None = None
-    random_state: Any = None
+    random_state: Seed = None
     n_jobs: int | None = None
     _maker = "make_silhouette_scorer"
 
@@ -106,37 +126,47 @@ class SilhouetteScorer(_Scorer):
         if self.metric != "auto":
             canonical(self.metric, self.metric_params)
 
-    def _options(self) -> Options:
-        return Options(self.average, self.n_scored, self.random_state, self.n_jobs)
+    def _options(self) -> ScoringOptions:
+        return ScoringOptions(self.average, self.n_scored, self.random_state, self.n_jobs)
 
-    def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+    def __call__(
+        self,
+        estimator: Estimator,
+        X: TableLike,
+        y: VectorLike = None,
+        sample_weight: VectorLike = None,
+    ) -> float:
         X = as_table(X)
-        labels, final, Z = _label(estimator, X, sample_weight, self.predict_params or {})
-        is_selector = hasattr(final, "_scored_view")
-        if is_selector and self.metric == "auto":
-            metric, params = (final.metric_, {**final.metric_params_, **(self.metric_params or {})})
+        weights = _weights(sample_weight, X)
+        labels, estimator, Z, training = _label(estimator, X, weights, self.predict_params or {})
+        noise, final = noise_labels([estimator], self.noise_label), final_step(estimator)[1]
+        setup = record_of(final).setup if is_selector(final) and is_fitted(final) else None
+        if setup is not None and self.metric == "auto":
+            metric, params = setup.metric, {**setup.metric_params, **(self.metric_params or {})}
         else:
-            metric, params = common_metric([final], self.metric, self.metric_params)
+            metric, params = common_metric([estimator], X, self.metric, self.metric_params)
         if self.score_on is not None:
-            seed = self.random_state if isinstance(self.random_state, int) else None
-            _, Z = fit_view(self.score_on, X, seed)
-        elif is_selector:
-            Z = final._scored_view(Z)
-        space, weights = scoring_space(Z, len(labels), metric, params, sample_weight)
-        clustering = Clustering(labels, weights, self.noise_label)
+            _, Z = fit_score_on(
+                self.score_on, X, self.random_state if isinstance(self.random_state, int) else None
+            )
+        elif setup is not None:
+            Z = setup.scored(Z, transformed(setup.shared_steps, Z, training), training)
+        data = prepare_scored(Z, len(labels), metric, params, weights)
+        clustering = Clustering(labels, data.weights, noise + (setup.noise[1:] if setup else ()))
         if fault := clustering.fault():
             raise ValueError(fault)
-        warn_if_slow(space, [clustering.count], self._options())
-        return score_all(space, [clustering], weights, self._options())[0].value
+        warn_if_slow(data, [clustering.count], self._options())
+        return score_all(data, [clustering], self._options())[0].value
 
 
 def make_ari_scorer(
-    *, unlabeled: Any = None, predict_params: Mapping[str, Any] | None = None
+    *, unlabeled: Hashable = None, predict_params: Params | None = None
 ) -> AriScorer:
     """Make a scorer that compares a clusterer's labels with known ones.
 
-    The labels come from `predict` where there is one, else from fitting a clone on
-    the rows being scored. `ari_scorer` is this scorer with the defaults.
+    The labels come from the fitted model: from `predict`, or from DBSCAN's core rows.
+    Any other clusterer is fitted again on the rows being scored if it takes a k, and
+    otherwise needs ``cv=NoSplit()``. `ari_scorer` is this scorer with the defaults.
 
     Parameters
     ----------
@@ -168,19 +198,19 @@ def make_ari_scorer(
 def make_silhouette_scorer(
     *,
     metric: MetricLike = "auto",
-    metric_params: Mapping[str, Any] | None = None,
-    score_on: Any = None,
+    metric_params: MetricParams | None = None,
+    score_on: Estimator | Callable | None = None,
     average: str = "micro",
-    noise_label: Any = -1,
+    noise_label: Hashable = -1,
     n_scored: int | str | None = None,
-    random_state: Any = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
-    predict_params: Mapping[str, Any] | None = None,
+    predict_params: Params | None = None,
 ) -> SilhouetteScorer:
     """Make a scorer that needs no known labels.
 
-    The labels come from `predict` where there is one, else from fitting a clone on
-    the rows being scored. `silhouette_scorer` is this scorer with the defaults.
+    It gets its labels as `make_ari_scorer` describes. `silhouette_scorer` is this
+    scorer with the defaults.
 
     Parameters
     ----------

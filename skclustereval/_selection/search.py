@@ -1,14 +1,13 @@
 """Choosing any of a clusterer's parameters."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-import numpy as np
-from sklearn.model_selection import ParameterGrid
+from collections.abc import Callable, Hashable, Sequence
 
 from .._clusterers.parameters import k_parameter
-from .._metrics.metric_names import MetricLike
-from .wrapper import Grid, WrappingSelector
+from .._clusterers.pipelines import Estimator, Params
+from .._distances.interface import MetricLike, MetricParams
+from .._inputs.arrays import Seed
+from .._search.strategies import Strategy, exactly, read_grid
+from .wrapping import WrappingSelector
 
 
 class SilhouetteSearch(WrappingSelector):
@@ -23,12 +22,16 @@ class SilhouetteSearch(WrappingSelector):
     estimator : clusterer or Pipeline
         Anything that clones and has `fit_predict`, or `fit` and `labels_`.
     param_grid : dict or list of dict
-        As GridSearchCV takes it. It may swap whole steps of a Pipeline.
+        As GridSearchCV takes it. It may swap whole steps of a Pipeline. Each distinct
+        setting of the leading steps is fitted once.
+    n_iter : int, default=None
+        Try this many random points, as RandomizedSearchCV does; `param_grid` may then
+        hold distributions. None tries every point, up to 10,000.
     metric : str or callable, default="auto"
         "auto" is the metric that all candidates work in. Pass "density" to find
         clusters that are not round.
-    metric_params, score_on, average, noise_label, reject_smaller_than, n_scored, \
-n_jobs, random_state, verbose
+    criterion, metric_params, score_on, average, noise_label, reject_smaller_than, \
+n_scored, n_jobs, random_state, verbose
         As in `SilhouetteKSelector`.
 
     Attributes
@@ -52,22 +55,26 @@ silhouette_, candidate_labels_, results_, metric_, metric_params_
 
     def __init__(
         self,
-        estimator: Any,
-        param_grid: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        estimator: Estimator,
+        param_grid: Params | Sequence[Params],
         *,
+        n_iter: int | None = None,
+        criterion: str | Callable = "silhouette",
         metric: MetricLike = "auto",
-        metric_params: Mapping[str, Any] | None = None,
-        score_on: Any = None,
+        metric_params: MetricParams | None = None,
+        score_on: Estimator | Callable | None = None,
         average: str = "micro",
-        noise_label: Any = -1,
-        reject_smaller_than: float = 1,
+        noise_label: Hashable = -1,
+        reject_smaller_than: float | str = "auto",
         n_scored: int | str | None = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: int = 0,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
+        self.n_iter = n_iter
+        self.criterion = criterion
         self.metric = metric
         self.metric_params = metric_params
         self.score_on = score_on
@@ -79,21 +86,14 @@ silhouette_, candidate_labels_, results_, metric_, metric_params_
         self.random_state = random_state
         self.verbose = verbose
 
-    def _estimator(self) -> Any:
+    def _prototype(self) -> Estimator:
         return self.estimator
 
-    def _grid(self, most_clusters: int) -> Grid:
-        # Some clusterers refuse NumPy's integers, which np.arange yields.
-        grid = [
-            {
-                name: value.item() if isinstance(value, np.generic) else value
-                for name, value in params.items()
-            }
-            for params in ParameterGrid(self.param_grid)
-        ]
-        if not grid:
-            raise ValueError("param_grid is empty. Pass a dict from parameter names to lists.")
-        return grid
+    def _grid(self, seed: int) -> Sequence[Params]:
+        return read_grid(self.param_grid, self.n_iter, seed)
 
-    def _k_name(self) -> str | None:
-        return k_parameter(getattr(self, "best_estimator_", self.estimator))
+    def _strategy(self, grid: Sequence[Params]) -> Strategy:
+        return exactly(grid)
+
+    def _k_name(self, estimators: Sequence[Estimator]) -> str | None:
+        return next(filter(None, map(k_parameter, estimators)), None)

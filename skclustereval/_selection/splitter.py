@@ -1,13 +1,13 @@
 """A cross-validation splitter that does not split."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import BaseCrossValidator
 
-from .data import count_rows
+from .._inputs.arrays import TableLike, VectorLike
+from .._inputs.tables import count_rows
 
 
 class NoSplit(BaseCrossValidator):
@@ -23,10 +23,14 @@ class NoSplit(BaseCrossValidator):
     [(array([0, 1, 2]), array([0, 1, 2]))]
     """
 
-    def split(self, X: Any, y: Any = None, groups: Any = None) -> Iterator[tuple[NDArray, NDArray]]:
+    def split(
+        self, X: TableLike, y: VectorLike = None, groups: VectorLike = None
+    ) -> Iterator[tuple[NDArray, NDArray]]:
         """Yield all row numbers, as both the training and the test rows."""
         yield np.arange(count_rows(X)), np.arange(count_rows(X))
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(
+        self, X: TableLike = None, y: VectorLike = None, groups: VectorLike = None
+    ) -> int:
         """Return 1."""
         return 1

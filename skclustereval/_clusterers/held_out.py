@@ -1,0 +1,78 @@
+"""Labelling rows with a fitted clusterer, whether or not it has `predict`."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.cluster import DBSCAN
+from sklearn.neighbors import NearestNeighbors
+
+from .._inputs.arrays import TableLike, dense
+from .._inputs.fingerprint import fingerprint
+from .._inputs.tables import count_rows, take_rows
+from .._metrics.rand import agreement
+from .dissimilarity import takes_pairwise
+from .labelling import call, fit_labels
+from .parameters import takes_k
+from .pipelines import Estimator, Params
+from .routing import tail_params
+
+# A refit on the training rows repeats at least this much of their labels, by ARI. On any
+# other rows the index is near 0.
+SAME_ROWS = 0.5
+
+
+def is_fitted(model: Estimator) -> bool:
+    """By its attributes, which also serves clusterers that do not inherit from scikit-learn's."""
+    return any(name.endswith("_") and not name.startswith("_") for name in vars(model))
+
+
+def label_rows(model: Estimator, X: TableLike, weights: NDArray | None, params: Params) -> NDArray:
+    """Labels for X that describe `model`.
+
+    `labels_` alone cannot serve: equal length does not mean that X is the training data.
+    """
+    if hasattr(model, "predict"):
+        try:
+            return np.asarray(call(model, "predict", X, params))
+        except NotImplementedError:  # as for k-medoids on distances
+            pass
+    if isinstance(model, DBSCAN) and hasattr(model, "labels_"):
+        return _by_core_rows(model, X)
+    fitted = getattr(model, "labels_", None)
+    transfers = fitted is None or takes_k(model)
+    square = not takes_pairwise(model) or len(set(X.shape)) == 1
+    if square and (transfers or len(fitted) == count_rows(X)):  # type: ignore[arg-type]
+        labels = fit_labels(clone(model), X, {**tail_params([], model, {}, weights), **params})
+        if transfers or agreement(np.asarray(fitted), labels) >= SAME_ROWS:
+            return labels
+    raise ValueError(
+        f"{type(model).__name__} cannot label rows that it was not fitted on, and a refit on "
+        "them would be another model. Score it on its training rows: in a search, pass "
+        "cv=NoSplit()."
+    )
+
+
+def _by_core_rows(model: DBSCAN, X: TableLike) -> NDArray:
+    """DBSCAN's own rule: a row within `eps` of a core row joins its cluster."""
+    core, n = model.core_sample_indices_, count_rows(X)
+    if not len(core):
+        return np.full(n, -1)
+    if n == len(model.labels_) and fingerprint(take_rows(X, core)) == fingerprint(
+        model.components_
+    ):
+        return model.labels_  # which also settles rows that two clusters reach
+    if model.metric == "precomputed":
+        lengths = np.array(dense(X), float)[:, core]
+        if sparse.issparse(X):  # an absent entry is beyond the radius
+            lengths[
+                ~dense(type(X)((np.ones(X.nnz, bool), X.indices, X.indptr), X.shape))[:, core]
+            ] = np.inf
+        nearest, length = lengths.argmin(axis=1), lengths.min(axis=1)
+    else:
+        search = NearestNeighbors(
+            n_neighbors=1, metric=model.metric, metric_params=model.metric_params, p=model.p or 2
+        )
+        rows = X if sparse.issparse(X) else np.asarray(X)
+        length, nearest = map(np.ravel, search.fit(model.components_).kneighbors(rows))
+    return np.where(length <= model.eps, model.labels_[core][nearest], -1)

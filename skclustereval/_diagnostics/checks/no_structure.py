@@ -1,0 +1,52 @@
+"""Whether the data has any clusters."""
+
+from ..._clusterers.pipelines import is_embedding, steps_of, transform_step
+from ..._distances.interface import PreparedData
+from ..._inputs.tables import count_rows
+from ..._search.empty_wins import count_outliers
+from ..._search.record import is_transformer, prepare_scored
+from ..._structure.evidence import FEWEST_ROWS, weigh_evidence
+from ..examination import Examination, Skipped
+from . import shape
+
+
+def _before_embedding(exam: Examination) -> tuple[PreparedData, str] | None:
+    """The rows that enter a step such as UMAP or t-SNE, which draws clusters out of noise."""
+    training, setup = exam.training, exam.record.setup
+    last = setup.score_on if is_transformer(setup.score_on) else setup.shared_steps
+    X = training.raw
+    for step in [*steps_of(training.outer), *steps_of(last)]:
+        if is_embedding(step):
+            metric = getattr(step, "metric", None)
+            metric = metric if metric in ("cosine", "manhattan", "precomputed") else "euclidean"
+            return prepare_scored(X, count_rows(X), metric, {}, training.weights), type(
+                step
+            ).__name__
+        X = transform_step(step, X)
+    return None
+
+
+def check(exam: Examination) -> str | None:
+    training, clustering = exam.training, exam.clustering
+    steps = [
+        *steps_of(training.outer),
+        *steps_of(exam.record.setup.shared_steps),
+        *steps_of(exam.record.setup.score_on),
+    ]
+    embedded = _before_embedding(exam) if any(map(is_embedding, steps)) else None
+    data, step = embedded or (training.data, None)
+    rows = training.weights.values > 0
+    if only_outliers := count_outliers(clustering.sizes):
+        rows &= clustering.codes == clustering.sizes.argmax()
+    if rows.sum() < 2 * FEWEST_ROWS:
+        raise Skipped("there are too few rows to tell")
+    evidence = weigh_evidence(data, rows.nonzero()[0], exam.rng("no_structure"), exam.threads)
+    if evidence.is_clear or (not embedded and not only_outliers and shape.has_gaps(exam)):
+        return None
+    where = f" before {step}, which can draw clusters out of noise," if step else ""
+    return (
+        f"{'Apart from the outliers, the' if only_outliers else 'The'} data{where} is no easier to "
+        f"divide than data without clusters: a partition breaks {evidence.broken:.0%} of the links "
+        f"between neighbours, against {evidence.broken_in_references:.0%}. Treat it as one group "
+        "(k=1), or try other features or scaling."
+    )

@@ -1,0 +1,124 @@
+"""Whether one column of the user's table decides the clusters."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ..._clusterers.pipelines import can_transform, transformed
+from ..._inputs.arrays import TableLike, dense, squared_lengths
+from ..._inputs.columns import Column, read_columns
+from ..._inputs.tables import as_table, random_rows, take_rows, with_column_reordered
+from ..._search.record import is_transformer
+from ..._selection.encoding import is_identifier
+from ..._structure.graph import indicators
+from ..examination import Examination, Skipped
+
+SAMPLE_ROWS = 3000
+# The clusters follow a number if they explain this share of its variance.
+FOLLOWS = 0.6
+# A column outweighs the others if it makes this share of the distances within clusters.
+OUTWEIGHS = 0.9
+# The clusters restate a category if it explains this share of them, while they explain
+# under the second share of the other columns, on average.
+RESTATES, LITTLE_ELSE = 0.9, 0.15
+MOST_LEVELS = 20
+
+
+def _explained(values: TableLike, groups: NDArray) -> float:
+    """The share of the variance of some columns that lies between groups."""
+    sums, n = dense(indicators(groups).T @ values), len(groups)
+    overall = squared_lengths(sums.sum(axis=0)[None])[0] / n
+    total = squared_lengths(values).sum() - overall
+    return (
+        float((squared_lengths(sums) @ (1 / np.bincount(groups).clip(1)) - overall) / total)
+        if total > 0
+        else 0.0
+    )
+
+
+def _levels(column: Column) -> NDArray:
+    return np.where(column.missing, 0, column.as_category().values + 1)
+
+
+def _as_matrix(column: Column) -> TableLike:
+    if column.kind == "category":
+        return indicators(_levels(column))
+    values = np.nan_to_num(
+        column.floats() - column.values[column.missing.argmin()], posinf=0, neginf=0
+    )
+    return values[:, None] / (np.abs(values).max() or 1)
+
+
+def _influence(exam: Examination, rows: NDArray, place: int, groups: NDArray) -> float:
+    """The share of the squared distances within groups that comes from one column.
+
+    It is seen by shuffling that column within the groups, before any preprocessing.
+    """
+    training, setup, metric = exam.training, exam.record.setup, exam.training.data.direct.metric
+    order, shuffled = groups.argsort(kind="stable"), np.empty(len(rows), np.intp)
+    shuffled[order] = np.lexsort((exam.rng("one_column").random(len(rows)), groups))
+    table, points = take_rows(training.raw, rows), []
+    for X in (table, with_column_reordered(table, place, shuffled)):
+        X = as_table(transformed(training.outer, X))
+        points.append(metric.transform(setup.scored(X, transformed(setup.shared_steps, X))))
+    both = sparse.vstack(points, format="csr") if sparse.issparse(points[0]) else np.vstack(points)
+    both = both if (placed := metric.coordinates(both)) is None else placed
+    before, after = both[: len(rows)].astype(float), both[len(rows) :].astype(float)
+    within = squared_lengths(before - before[shuffled]).sum()
+    return float(squared_lengths(before - after).sum() / within) if within > 0 else 0.0
+
+
+def check(exam: Examination) -> str | None:
+    training, setup = exam.training, exam.record.setup
+    raw, steps = (
+        training.raw,
+        (
+            training.outer,
+            setup.shared_steps,
+            setup.score_on if is_transformer(setup.score_on) else None,
+        ),
+    )
+    if (
+        sparse.issparse(raw)
+        or len(getattr(raw, "shape", ())) != 2
+        or not training.data.direct.kernel.sortable
+    ):
+        raise Skipped("X is not a table of named or numbered columns")
+    if not all(map(can_transform, steps)):
+        raise Skipped("the preprocessing cannot transform new rows")
+    rows = random_rows(exam.clustered, SAMPLE_ROWS, exam.rng("one_column"))
+    columns, codes = read_columns(take_rows(raw, rows)), exam.clustering.codes[rows].astype(np.intp)
+    explained = np.array([_explained(_as_matrix(column), codes) for column in columns])
+    varied = np.array([len(np.unique(column.values)) > 1 for column in columns])
+    if varied.sum() < 2:
+        return None
+    for place in np.argsort(-explained)[:3].tolist():
+        column, levels = columns[place], _levels(columns[place])
+        name, others = (
+            f"column {column.name!r}",
+            np.delete(explained, place)[np.delete(varied, place)],
+        )
+        if column.categories is not None or len(np.unique(levels)) <= MOST_LEVELS:
+            few = len(np.unique(levels)) <= max(MOST_LEVELS, len(rows) / 20)
+            restated = (
+                few
+                and _explained(indicators(codes), levels) >= RESTATES
+                and others.mean() < LITTLE_ELSE
+            )
+            if restated and _influence(exam, rows, place, np.zeros_like(codes)) > 0:
+                return (
+                    f"The clusters only restate {name}, and differ little in the others. Leave that "
+                    "column out or give it less weight, and cluster again."
+                )
+        if column.categories is None and explained[place] >= FOLLOWS:
+            influence = _influence(exam, rows, place, codes)
+            if influence > 0 and is_identifier(
+                read_columns(raw)[place] if len(rows) < training.n else column
+            ):
+                return f"The clusters follow {name}, which looks like a running ID. Drop it, and cluster again."
+            if influence >= OUTWEIGHS:
+                return (
+                    f"The clusters are slices of {name}, whose units outweigh all the other columns: it "
+                    f"makes {min(influence, 1):.0%} of the distances. Scale the columns, as with StandardScaler."
+                )
+    return None

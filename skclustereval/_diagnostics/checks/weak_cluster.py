@@ -1,0 +1,31 @@
+"""Whether some cluster is much less distinct than the others."""
+
+import numpy as np
+
+from ..._search.portfolio_rule import REASONS
+from ..examination import Examination, listed
+
+# A row is borderline under this share of the overall score, if that is under the second value.
+BORDERLINE_SHARE, BORDERLINE = 0.5, 0.25
+# Where the overall score is lower, nearly all rows are near a border, as in many columns.
+DISTINCT = 0.2
+
+
+def check(exam: Examination) -> str | None:
+    result, clustering = exam.record.silhouette, exam.clustering
+    # A ring scores low however wide the gap around it.
+    if result.score < DISTINCT or exam.record.reason == REASONS["apart"]:
+        return None
+    bar, rows = min(BORDERLINE_SHARE * result.score, BORDERLINE), np.isfinite(result.cohesion)
+    codes, weights = clustering.codes[rows], clustering.weights.values[rows]
+    scored = np.bincount(codes, weights, clustering.count)
+    low = np.bincount(codes, weights * (result.samples[rows] < bar), clustering.count)
+    # A few sampled rows can be low by chance; the cluster's mean rests on more.
+    weak = (2 * low > scored) & (result.cluster_sizes > 1) & (result.cluster_scores < bar)
+    if not weak.any():
+        return None
+    shares = [f"cluster {result.clusters[c]} ({low[c] / scored[c]:.0%})" for c in weak.nonzero()[0]]
+    return (
+        f"Most rows score under {bar:.2f}, so lie about as near to another cluster, in "
+        f"{listed(shares)}. Treat such a cluster as leftovers, and see what is in it with profile_clusters."
+    )

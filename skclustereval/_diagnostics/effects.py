@@ -1,0 +1,208 @@
+"""How one column differs between each cluster and the rest."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._inputs.arrays import Points, dense
+from .._inputs.columns import Column
+from .._metrics.clustering import Clustering
+from .._runtime.memory import pieces
+from .._structure.coordinates import unit_rows
+from .._structure.graph import indicators
+
+# The value that stands for having none.
+MISSING = "(missing)"
+# Of more categories or terms than this, each cluster lists only as many of its strongest.
+MOST_LISTED = 30
+# Rarer categories than these cannot describe a cluster: they are names or free text.
+MOST_COUNTED = 2000
+
+
+class Effects(NamedTuple):
+    """Rows of the profile's table. `kind` is a column's kind, or "share" or "term"."""
+
+    cluster: NDArray
+    feature: NDArray
+    value: NDArray
+    inside: NDArray
+    outside: NDArray
+    effect: NDArray
+    kind: NDArray
+
+    @classmethod
+    def of(cls, *columns: object) -> "Effects":
+        """Where any column may be one value for all rows."""
+        count = len(columns[0])  # type: ignore[arg-type]
+        return cls(
+            *(
+                each if isinstance(each, np.ndarray) else np.fromiter([each] * count, object, count)
+                for each in columns
+            )
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Effects"]) -> "Effects":
+        nothing = cls.of(np.empty(0, np.intp), None, None, *np.empty((3, 0)), None)
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+    def strongest_first(self, clusters: NDArray) -> dict[str, NDArray]:
+        """Of a category's two equal and opposite effects, the one that it has comes first."""
+        order = np.lexsort((self.effect < 0, -np.abs(self.effect).round(12), self.cluster))
+        table = {name: column[order] for name, column in self._asdict().items()}
+        return table | {"cluster": clusters[table["cluster"]]}
+
+
+def of_column(column: Column, name: Hashable, groups: Clustering) -> tuple[list[Effects], NDArray]:
+    """The column's effects, and how odd each row's value is in its cluster, from 0 to 1."""
+    present = column.values[~column.missing] if column.missing.any() else column.values
+    two_valued = not len(present) or ((present == present.min()) | (present == present.max())).all()
+    if column.categories is not None or (two_valued and column.kind not in ("date", "duration")):
+        column = column.as_category()
+        assert column.categories is not None
+        levels = np.append(column.categories.astype(object), MISSING)
+        return _of_categories(
+            np.where(column.missing, len(levels) - 1, column.values), levels, name, groups
+        )
+    effects, oddness = _of_numbers(column, name, groups)
+    if column.missing.any():
+        gaps, gap_oddness = _of_categories(
+            column.missing.astype(np.intp), np.array([None, MISSING]), name, groups
+        )
+        effects += [Effects(*(part[gaps[0].value == MISSING] for part in gaps[0])) for _ in gaps]
+        oddness += gap_oddness
+    return effects, oddness
+
+
+def _shares(held: NDArray, overall: NDArray, totals: NDArray) -> tuple[NDArray, NDArray]:
+    """From the weight that each cluster has of each thing: its share inside, and outside."""
+    return held / totals[:, None], ((overall - held) / (totals.sum() - totals)[:, None]).clip(0, 1)
+
+
+def _strongest(effects: NDArray) -> tuple[NDArray, NDArray]:
+    """The cells to list, of a (clusters, things) array."""
+    order = np.argsort(-effects, axis=1, kind="stable")[:, :MOST_LISTED]
+    return np.arange(len(effects)).repeat(order.shape[1]), order.ravel()
+
+
+def _of_categories(
+    codes: NDArray, levels: NDArray, name: Hashable, groups: Clustering
+) -> tuple[list[Effects], NDArray]:
+    overall = np.bincount(codes, groups.weights.values, len(levels))
+    kept = np.sort(
+        np.argsort(-overall, kind="stable")[: min(MOST_COUNTED, np.count_nonzero(overall))]
+    )
+    if len(kept) < 2:
+        return [], np.zeros(len(codes))
+    places = np.full(len(levels), len(kept))
+    places[kept] = np.arange(len(kept))
+    cells = groups.codes.astype(np.intp) * (len(kept) + 1) + places[codes]
+    held = np.bincount(cells, groups.weights.values, groups.count * (len(kept) + 1)).reshape(
+        groups.count, -1
+    )
+    inside, outside = _shares(held[:, :-1], overall[kept], groups.totals)
+    at = _strongest(np.abs(inside - outside))
+    effects = Effects.of(
+        at[0], name, levels[kept][at[1]], inside[at], outside[at], (inside - outside)[at], "share"
+    )
+    return [effects], 1 - np.pad(inside, [(0, 0), (0, 1)]).take(cells)
+
+
+def _of_numbers(
+    column: Column, name: Hashable, groups: Clustering
+) -> tuple[list[Effects], NDArray]:
+    order = column.values.argsort()
+    order = order[~column.missing[order]] if column.missing.any() else order
+    values, codes = column.values[order], groups.codes[order]
+    weights = (
+        groups.weights.values[order] if groups.weights.given is not None else np.ones(len(order))
+    )
+    below = np.r_[0, weights.cumsum()]
+    # The weight below each value, with half of that of its ties.
+    starts = np.r_[0, (values[1:] != values[:-1]).nonzero()[0] + 1, len(values)]
+    ranks = ((below[starts[:-1]] + below[starts[1:]]) / (2 * below[-1])).repeat(np.diff(starts))
+    totals, sizes = (
+        np.bincount(codes, weights, groups.count),
+        np.bincount(codes, minlength=groups.count),
+    )
+    mean_ranks = np.bincount(codes, weights * ranks, groups.count) / np.where(totals > 0, totals, 1)
+    (clusters,) = ((sizes > 0) & (sizes < len(order))).nonzero()
+    deltas = (2 * mean_ranks[clusters] - 1) * below[-1] / (below[-1] - totals[clusters])
+    members = np.split(codes.argsort(kind="stable"), sizes.cumsum()[:-1])
+    medians = np.array([_medians(values, weights, below, members[c]) for c in clusters]).reshape(
+        -1, 2
+    )
+    # A column that few rows have says little, however it differs among those.
+    known = np.minimum(
+        totals / groups.totals, (below[-1] - totals) / (groups.totals.sum() - groups.totals)
+    )
+    oddness = np.zeros(len(column.values))
+    oddness[order] = 2 * np.abs(ranks - mean_ranks[codes])
+    return [
+        Effects.of(
+            clusters,
+            name,
+            None,
+            *medians.T,
+            deltas.clip(-1, 1) * known[clusters].clip(0, 1),
+            column.kind,
+        )
+    ], oddness
+
+
+def _medians(
+    values: NDArray, weights: NDArray, below: NDArray, members: NDArray
+) -> tuple[float, float]:
+    """Of sorted values: the weighted median of some members, and that of all the others."""
+    own = np.r_[0, weights[members].cumsum()]
+    halves = np.array([1 - 1e-12, 1 + 1e-12]) / 2
+    inside = members[own[1:].searchsorted(own[-1] * halves)]
+    # Skip the members that come before the others' halfway point.
+    goal = (below[-1] - own[-1]) * halves
+    skipped = own[(below[members] - own[:-1]).searchsorted(goal)]
+    outside = below[1:].searchsorted(goal + skipped).clip(0, len(values) - 1)
+    return values[inside].astype(float).mean(), values[outside].astype(float).mean()
+
+
+def of_terms(
+    X: Points, names: Sequence[Hashable], groups: Clustering
+) -> tuple[list[Effects], NDArray]:
+    """For sparse rows: the share of rows that have each term, and each row's oddness."""
+    X = sparse.csr_array(X, dtype=np.float64)
+    used = np.unique(X.indices[X.data != 0])
+    X, members = X[:, used], indicators(groups.codes, groups.weights.values).T.tocsr()
+    has, unit, oddness = (X != 0).astype(float), unit_rows(X), np.zeros(X.shape[0])
+    overall, terms, effects = (
+        groups.weights.values @ has,
+        np.fromiter(names, object, len(names))[used],
+        [],
+    )
+    for cut in pieces(groups.count, 2**22 / max(len(used), 1)):
+        held, totals = dense(members[cut] @ has), groups.totals[cut]
+        inside, outside = (
+            held / totals[:, None],
+            (overall - held).clip(0) / (groups.totals.sum() - totals)[:, None],
+        )
+        at = _strongest(inside - outside)
+        at = tuple(side[(inside - outside)[at] > 0] for side in at)
+        effects.append(
+            Effects.of(
+                at[0] + cut.start,
+                terms[at[1]],
+                None,
+                inside[at],
+                outside[at],
+                (inside - outside)[at],
+                "term",
+            )
+        )
+        rows = ((groups.codes >= cut.start) & (groups.codes < cut.stop)).nonzero()[0]
+        entries, centroids = unit[rows].tocoo(), dense(members[cut] @ unit)
+        products = (
+            entries.data * centroids[groups.codes[rows][entries.row] - cut.start, entries.col]
+        )
+        oddness[rows] = -np.bincount(entries.row, products, len(rows))
+    return effects, oddness

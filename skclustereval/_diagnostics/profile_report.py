@@ -1,0 +1,185 @@
+"""A profile of clusters, and its text and notebook forms."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._runtime import html
+from .._runtime.extras import optional
+from .effects import MISSING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The text gives this many features, or terms, of each cluster, and none weaker than this.
+FEATURES_SHOWN, TERMS_SHOWN, WEAKEST = 4, 8, 0.15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusterProfile:
+    """What `profile_clusters` found. Print it, or show it in a notebook.
+
+    Attributes
+    ----------
+    sizes : dict
+        The rows in each cluster. A row of weight w > 1 counts w times.
+    typical_rows : dict of ndarray
+        Each cluster's most typical rows, by their places in X, the most typical first.
+    n_noise : int
+        The rows that are in no cluster.
+    table : dict of ndarray
+        The columns of `to_frame`, with dates as nanoseconds, and the `kind` of each entry.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from skclustereval import profile_clusters
+    >>> iris = load_iris(as_frame=True)
+    >>> profile = profile_clusters(iris.target_names[iris.target], iris.data)
+    >>> profile.sizes
+    {'setosa': 50, 'versicolor': 50, 'virginica': 50}
+    >>> profile.describe("setosa")[0]
+    'median petal length (cm) 1.5, against 4.9 elsewhere'
+    """
+
+    sizes: dict[Hashable, float]
+    typical_rows: dict[Hashable, NDArray]
+    n_noise: int
+    table: dict[str, NDArray]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """Return every comparison as a pandas DataFrame, the strongest first in each cluster.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Columns `cluster`, `feature`, `value`, `inside`, `outside` and `effect`. For a
+            number, `value` is missing, and `inside` and `outside` are medians. For a
+            category or a term they are shares of the rows. The `value` "(missing)" stands
+            for the rows that have none.
+
+        Examples
+        --------
+        >>> from skclustereval import profile_clusters
+        >>> profile_clusters([0, 0, 1, 1], [[1], [3], [7], [9]]).to_frame()
+           cluster feature value  inside  outside  effect
+        0        0       0  None     2.0      8.0    -1.0
+        1        1       0  None     8.0      2.0     1.0
+        """
+        pandas, columns = optional("pandas", "pandas"), dict(self.table)
+        kinds = columns.pop("kind")
+        for kind, convert in (("date", pandas.Timestamp), ("duration", pandas.Timedelta)):
+            for name in ("inside", "outside") if (rows := kinds == kind).any() else ():
+                columns[name] = columns[name].astype(object)
+                columns[name][rows] = [convert(_time(kind, value)) for value in columns[name][rows]]
+        return pandas.DataFrame(columns)
+
+    def entries(self, cluster: Hashable) -> NDArray:
+        """Return the places in `table` of a cluster's telling features, at most one for each column."""
+        if cluster not in self.sizes:
+            raise KeyError(f"There is no cluster {cluster!r}.")
+        table, chosen = self.table, dict[Hashable, int]()
+        rows = (table["cluster"] == cluster).nonzero()[0]
+        for i in rows.tolist():
+            if abs(table["effect"][i]) < WEAKEST and table["kind"][i] != "term":
+                break
+            # What a cluster has tells more than what it lacks, if it is nearly as strong.
+            first = chosen.setdefault(table["feature"][i], i)
+            if (
+                table["kind"][first] == "share"
+                and 0 < -table["effect"][first] < 2 * table["effect"][i]
+            ):
+                chosen[table["feature"][i]] = i
+        return np.array(list(chosen.values()), np.intp)
+
+    def describe(self, cluster: Hashable) -> list[str]:
+        """Return the phrases that the text form gives for one cluster."""
+        entries, table = self.entries(cluster), self.table
+        if not len(entries):
+            return ["no column sets it apart"]
+        if table["kind"][entries[0]] == "term":
+            return ["top terms: " + ", ".join(map(str, table["feature"][entries[:TERMS_SHOWN]]))]
+        return [self._phrase(i) for i in entries[:FEATURES_SHOWN]]
+
+    def inside_text(self, entry: int) -> str:
+        """Return one entry's median or share, in a few characters."""
+        kind, inside = self.table["kind"][entry], self.table["inside"][entry]
+        other = 0 if kind in ("date", "duration") else np.nan
+        return f"{inside:.0%}" if kind in ("share", "term") else _shown(kind, inside, other)[0]
+
+    def _phrase(self, i: int) -> str:
+        feature, value, inside, outside, effect, kind = (
+            column[i] for column in list(self.table.values())[1:]
+        )
+        feature = f"column {feature}" if isinstance(feature, int) else feature
+        if kind == "share":
+            what = (
+                f"no {feature}"
+                if isinstance(value, str) and value == MISSING
+                else f"{feature} = {value}"
+            )
+            return f"{inside:.0%} have {what}, against {outside:.0%}"
+        if inside == outside:
+            return f"{feature} is more often {'above' if effect > 0 else 'below'} its median of {self.inside_text(i)}"
+        return "median {} {}, against {} elsewhere".format(feature, *_shown(kind, inside, outside))
+
+    def _rows(self) -> Iterator[tuple[str, str, list[str], str]]:
+        total = sum(self.sizes.values())
+        for cluster, size in self.sizes.items():
+            rows = f"{size:,.0f} row{'s' * (size != 1)} ({size / total:.0%})"
+            yield (
+                str(cluster),
+                rows,
+                self.describe(cluster),
+                ", ".join(map(str, self.typical_rows[cluster])),
+            )
+
+    def _noise_note(self) -> str:
+        return f"Noise: {self.n_noise:,} rows, left out" if self.n_noise else ""
+
+    def __repr__(self) -> str:
+        blocks = [
+            "\n  ".join([f"Cluster {name}: {size}", *phrases, f"typical rows: {typical}"])
+            for name, size, phrases, typical in self._rows()
+        ]
+        return "\n".join([*blocks, self._noise_note()]).rstrip()
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (name, size, "\n".join(phrases), typical)
+            for name, size, phrases, typical in self._rows()
+        ]
+        return html.literal(
+            html.table(
+                ("cluster", "size", "what sets it apart", "typical rows"), rows, self._noise_note()
+            )
+        )
+
+
+def _time(kind: str, nanoseconds: float) -> np.datetime64 | np.timedelta64:
+    return (np.datetime64 if kind == "date" else np.timedelta64)(round(nanoseconds / 1e3), "us")
+
+
+def _shown(kind: str, a: float, b: float) -> tuple[str, str]:
+    """Two values, with few digits but enough to tell them apart."""
+    if kind == "date":
+        unit = "D" if abs(a - b) > 2 * 86400e9 else "s"
+        return tuple(str(_time(kind, x).astype(f"M8[{unit}]")).replace("T", " ") for x in (a, b))  # type: ignore[return-value]
+    if kind == "duration":
+        name, size = next(
+            unit for unit in _UNITS if max(abs(a), abs(b)) >= 2 * unit[1] or unit is _UNITS[-1]
+        )
+        return tuple(f"{text} {name}" for text in _shown("number", a / size, b / size))  # type: ignore[return-value]
+    for digits in range(3, 17):
+        first, second = (
+            f"{x:,.0f}" if 10**digits <= abs(x) + 0.5 < 1e15 else f"{x:,.{digits}g}" for x in (a, b)
+        )
+        if first != second:
+            break
+    return first, second
+
+
+_UNITS = (("days", 86400e9), ("hours", 3600e9), ("minutes", 60e9), ("seconds", 1e9))

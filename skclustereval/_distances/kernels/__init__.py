@@ -1,0 +1,1 @@
+"""Kernels that several metrics share. A kernel computes one tile of distances."""

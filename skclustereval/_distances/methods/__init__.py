@@ -1,0 +1,1 @@
+"""Exact ways to sum distances by cluster. Each has `cost`, `run` and `QUADRATIC`."""

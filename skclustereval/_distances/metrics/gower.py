@@ -1,0 +1,204 @@
+"""Gower's distance for mixed tables, as R's `cluster::daisy` computes it.
+
+It is the weighted mean, over the columns that both rows have, of a number's difference
+divided by its range, and of 0 or 1 for a category. Transformed rows hold the numbers in
+their own units and the categories as codes, with NaN where a value is missing.
+"""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+from ..._inputs.arrays import Points, TableLike
+from ..._inputs.columns import Column, check_not_empty, read_columns
+from ..._inputs.numbers import describe_faults, from_columns
+from ..._inputs.weights import Weights
+from ..._runtime.memory import pieces
+from ..interface import ClusterSumsQuery, Metric, PreparedData
+from ..kernels.general import GeneralKernel, column_gaps
+from ..methods import manhattan, tiles
+
+
+class _Terms(NamedTuple):
+    """How each column enters the distance."""
+
+    nominal: NDArray  # marks the categories that have no order
+    weights: NDArray
+    factors: NDArray  # a number's weight over its range
+
+
+def _terms(data: PreparedData) -> _Terms:
+    assert isinstance(data.metric, Gower)
+    return data.metric.terms
+
+
+def _is_complete(data: PreparedData) -> bool:
+    return data.cached("complete", lambda: not np.isnan(data.points).any())
+
+
+class _Linear:
+    """Without missing values: Manhattan distance on the numbers, and counts of categories."""
+
+    QUADRATIC = False
+
+    def cost(self, data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
+        return manhattan.cost(data, counts, n_targets) if _is_complete(data) else np.inf
+
+    def run(self, data: PreparedData, query: ClusterSumsQuery) -> None:
+        (nominal, weights, factors), targets = _terms(data), query.target_rows()
+        categories = data.points.T[nominal].astype(np.intp) + 1  # a new category is -1
+
+        def add_mismatches(labeling: int, group: slice, sums: NDArray) -> None:
+            codes = query.codes[labeling].astype(np.intp) - group.start
+            for column, weight in zip(categories, weights[nominal] / weights.sum(), strict=True):
+                size = int(column.max()) + 1
+                for cut in pieces(len(sums), 2**20 / max(size, query.n_targets)):
+                    rows = ((codes >= cut.start) & (codes < cut.stop)).nonzero()[0]
+                    cells, count = (
+                        (codes[rows] - cut.start) * size + column[rows],
+                        cut.stop - cut.start,
+                    )
+                    held = np.bincount(cells, data.weights.values[rows], count * size)
+                    held = held.reshape(count, size)
+                    others = weight * (held.sum(axis=1, keepdims=True) - held)
+                    sums[cut] += others.take(column[targets], axis=1)
+
+        numbers, shares = data.points[:, ~nominal], factors[~nominal] / weights.sum()
+        manhattan.sum_columns(numbers, shares, data.weights.values, query, add_mismatches)
+
+
+class GowerKernel(GeneralKernel):
+    def __init__(self, data: PreparedData, order: NDArray | None) -> None:
+        super().__init__(data, order)
+        self.terms = _terms(data)
+        self.gappy = np.isnan(data.points).any(axis=0)
+
+    @staticmethod
+    def nanoseconds(data: PreparedData) -> float:
+        return 3 + 0.6 * data.points.shape[1]
+
+    def pairs(self, left: Points, right: Points) -> NDArray:
+        nominal, weights, factors = self.terms
+        # SciPy is quickest, but knows neither missing values nor long doubles.
+        plain = ~nominal & ~self.gappy & (left.dtype == np.float64)
+        total = np.zeros((len(left), len(right)))
+        if plain.any():
+            total = cdist(left[:, plain], right[:, plain], "cityblock", w=factors[plain])
+        rest = ~nominal & ~plain
+        for factor, gaps in zip(
+            factors[rest], column_gaps(left[:, rest], right[:, rest]), strict=True
+        ):
+            gaps *= factor
+            total += np.fmax(np.abs(gaps, out=gaps), 0, out=gaps)  # NaN becomes 0
+        has_left, has_right = ~np.isnan(left), ~np.isnan(right)
+        if nominal.any():
+            # A pair differs where the left row has a category and the right row has another.
+            columns = nominal.nonzero()[0]
+            levels = [np.unique(left[has_left[:, j], j]) for j in columns]
+            where, level = columns.repeat(list(map(len, levels))), np.concatenate(levels)
+            for cut in pieces(len(level), len(left)):
+                j, value = where[cut], level[cut]
+                other = (right[:, j] != value) & has_right[:, j]
+                total += ((left[:, j] == value) * weights[j]) @ other.T.astype(float)
+        shared = (
+            (has_left * weights) @ has_right.T.astype(float) if self.gappy.any() else weights.sum()
+        )
+        with np.errstate(invalid="ignore"):  # rows with no column in common are reported
+            total /= shared
+        return total
+
+
+class Gower(Metric):
+    parameters = ("weights", "categorical", "ranges")
+    methods = (_Linear(), tiles)
+    kernel = GowerKernel
+    _first: list[Column] | None = None  # the reference columns, for their kinds and categories
+
+    def read(self, X: TableLike) -> Points:
+        columns = read_columns(X)
+        if self._first is None:
+            forced = self._places([c.name for c in columns], self.params.get("categorical", ()))
+            columns = [c.as_category() if j in forced else c for j, c in enumerate(columns)]
+            self._first, self._origins = [column.header() for column in columns], None
+        numbers = from_columns([_like(*pair) for pair in zip(columns, self._first, strict=True)])
+        self._origins = numbers.origins() if self._origins is None else self._origins
+        rows = numbers.exact(self._origins)
+        check_not_empty(rows)
+        if (infinite := np.isinf(rows).any(axis=0)).any():
+            raise ValueError(describe_faults([columns[j] for j in infinite.nonzero()[0]]))
+        if (blank := np.isnan(rows).all(axis=1)).any():
+            raise ValueError(f"X has only NaN in row {blank.argmax()}. Drop each empty row.")
+        return rows
+
+    def fit(self, rows: Points, weights: Weights) -> Points:
+        assert self._first is not None
+        reference = rows if weights.given is None else rows[weights.values > 0]
+        spans = (np.fmax.reduce(reference) - np.fmin.reduce(reference)).astype(float)
+        self.ranges = self._by_column("ranges", np.where(spans > 0, spans, 1))
+        column_weights = self._by_column("weights", np.ones(len(spans))) * ~np.isnan(spans)
+        if not (column_weights.any() and self.ranges.all()):
+            raise ValueError("Gower's ranges must be above 0, and so must one column's weight.")
+        self._used = column_weights > 0
+        nominal = np.array([column.kind == "category" for column in self._first])
+        terms = nominal, column_weights, column_weights / self.ranges
+        self.terms = _Terms(*(values[self._used] for values in terms))
+        return self.place(rows)
+
+    def place(self, rows: Points) -> Points:
+        return np.ascontiguousarray(rows[:, self._used])
+
+    def coordinates(self, points: Points) -> Points:
+        """Scaled numbers, with their means where they are missing, and one-hot categories."""
+        blocks = []
+        for column, nominal, weight, factor in zip(points.T, *self.terms, strict=True):
+            present = column[~np.isnan(column)]
+            if nominal:
+                levels, counts = np.unique(present, return_counts=True)
+                blocks.append(
+                    (column[:, None] == levels[counts.argsort()[-50:]]) * weight * 0.5**0.5
+                )
+            elif len(present):
+                blocks.append(np.nan_to_num(column - present.mean())[:, None] * factor)
+        return np.hstack(blocks).astype(np.float64)
+
+    def fixed_params(self) -> dict[str, Any]:
+        return self.params | {"ranges": self.ranges}
+
+    def _by_column(self, name: str, default: NDArray) -> NDArray:
+        """A parameter given as a list, or as a dict from some columns' names."""
+        assert self._first is not None
+        given = self.params.get(name, default)
+        if hasattr(given, "items"):
+            given = dict(given.items())
+            default[self._places([column.name for column in self._first], list(given))] = list(
+                given.values()
+            )
+            given = default
+        values = np.asarray(given, np.float64)
+        if values.shape != default.shape or not ((values >= 0) & (values < np.inf)).all():
+            raise ValueError(
+                f"Gower's {name} must hold {len(default)} non-negative numbers, one for each "
+                "column, or be a dict from column names to such numbers."
+            )
+        return values
+
+    @staticmethod
+    def _places(names: list[Hashable], wanted: Sequence[Hashable]) -> list[int]:
+        """The places of columns that are given by name or by number."""
+        places = {j: j for j in range(len(names))} | {name: j for j, name in enumerate(names)}
+        if unknown := [name for name in wanted if name not in places]:
+            raise ValueError(f"X has no column {unknown[0]!r}. Its columns are {names}.")
+        return [places[name] for name in wanted]
+
+
+def _like(column: Column, first: Column) -> Column:
+    """A column as numbers, under the reference column's categories if it had any."""
+    if first.categories is None:
+        return column
+    codes = column.codes_among(first.categories)
+    if first.kind == "ordered":  # a new level has no place in the order
+        codes[codes < 0] = np.nan
+    return Column(column.name, "number", np.nan_to_num(codes), np.isnan(codes))

@@ -1,0 +1,1 @@
+"""Tables, labels and weights, each read and checked once."""

@@ -1,0 +1,227 @@
+"""A table's columns, each with its kind, whichever library holds them."""
+
+import datetime
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Literal
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .arrays import Points, TableLike, is_missing, to_host
+from .labels import factorize
+from .tables import as_frame, column_names, is_frame
+
+Kind = Literal["number", "date", "duration", "boolean", "category", "ordered"]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. `values` hold 0 where it is `missing`.
+
+    Dates and durations are nanoseconds, and booleans 0 and 1. Categories are places in
+    `categories`, which are sorted unless the column has an order of its own.
+    """
+
+    name: Hashable
+    kind: Kind
+    values: NDArray
+    missing: NDArray
+    categories: NDArray | None = None
+
+    def floats(self) -> NDArray:
+        """The values as float64, with NaN where they are missing."""
+        floats = self.values.astype(np.float64)
+        floats[self.missing] = np.nan
+        return floats
+
+    def take(self, rows: NDArray) -> "Column":
+        return replace(self, values=self.values[rows], missing=self.missing[rows])
+
+    def header(self) -> "Column":
+        """The name, kind and categories, without any rows."""
+        return self.take(np.empty(0, np.intp))
+
+    def as_category(self) -> "Column":
+        if self.categories is not None:
+            return replace(self, kind="category")
+        cells = self.values.astype(bool) if self.kind == "boolean" else self.values
+        categories, codes = factorize(cells[~self.missing])
+        return _spread(self.name, "category", codes, self.missing, categories)
+
+    def as_number(self) -> "Column | None":
+        """None for categories, unless those are themselves numbers."""
+        if self.categories is None:
+            return self
+        levels = _from_array(self.name, self.categories)
+        if levels.categories is not None:
+            return None
+        values = np.append(levels.values, levels.values.dtype.type(0))
+        values = values[np.where(self.missing, -1, self.values)]
+        return replace(levels, values=values, missing=self.missing)
+
+    def codes_among(self, categories: NDArray) -> NDArray:
+        """Each row's place among other categories: -1 if it is new, and NaN if missing."""
+        column, places = self.as_category(), {c: i for i, c in enumerate(categories.tolist())}
+        assert column.categories is not None
+        codes = np.array([*(places.get(c, -1) for c in column.categories.tolist()), np.nan])
+        return codes[np.where(self.missing, -1, column.values)]
+
+
+def read_columns(X: TableLike) -> list[Column]:
+    if is_frame(X):
+        return list(map(_from_series, column_names(X), as_frame(X).iter_columns()))
+    cells = read_cells(X.toarray() if sparse.issparse(X) else X)
+    check_two_dimensional(cells)
+    return [_from_array(j, column) for j, column in enumerate(cells.T)]
+
+
+def is_complete_numbers(X: TableLike) -> bool:
+    """Whether a frame's types show that it holds only numbers, and none is null."""
+    frame = as_frame(X)
+    numeric = all(dtype.is_numeric() for dtype in frame.schema.values())
+    return numeric and not any(column.null_count() for column in frame.iter_columns())
+
+
+def has_times(X: TableLike) -> bool:
+    """Whether any column holds dates or durations."""
+    if is_frame(X):
+        return any(dtype.is_temporal() for dtype in as_frame(X).schema.values())
+    return isinstance(X, np.ndarray) and X.dtype.kind in "mM"
+
+
+def check_two_dimensional(rows: Points) -> None:
+    if rows.ndim != 2:
+        raise ValueError(
+            f"X must be 2-D, with one row for each point, but its shape is {rows.shape}. "
+            "Reshape your data with X.reshape(len(X), -1), or pass "
+            "metric='precomputed' if X holds condensed distances."
+        )
+
+
+def check_not_empty(rows: Points) -> None:
+    for size, what in zip(rows.shape, ("sample", "feature"), strict=False):
+        if not size:
+            raise ValueError(
+                f"X has 0 {what}(s) (shape={rows.shape}) while a minimum of 1 is required."
+            )
+
+
+def read_cells(X: TableLike) -> NDArray:
+    """X as an array in which numbers beside text stay numbers, and masked cells are NaN."""
+    X = to_host(X)
+    if isinstance(X, np.ma.MaskedArray) and X.mask.any():
+        return np.where(X.mask, np.nan, X.data if X.dtype.kind in "biuf" else X.data.astype(object))
+    try:
+        cells = np.asarray(X)
+    except ValueError as error:
+        raise ValueError(
+            f"The rows of X must have equal lengths, unless metric is a function: {error}"
+        ) from None
+    return np.array(X, object) if cells.dtype.kind in "US" and not hasattr(X, "dtype") else cells
+
+
+def _from_series(name: Hashable, series: nw.Series) -> Column:
+    # Read apart from their missing values, integers and booleans keep their type.
+    absent = series.is_null().to_numpy() if series.null_count() else np.zeros(len(series), bool)
+    cells = (series.drop_nulls() if absent.any() else series).to_numpy()
+    column = _from_array(name, cells)
+    kind, values, categories = column.kind, column.values, column.categories
+    if series.dtype in (nw.Categorical, nw.Enum):
+        if series.dtype == nw.Enum:
+            kind, levels = "ordered", series.dtype.categories  # type: ignore[attr-defined]
+        elif nw.is_ordered_categorical(series):
+            kind, levels = "ordered", series.cat.get_categories().to_list()
+        else:
+            kind, levels = "category", factorize(cells)[0].tolist()
+        found, values = factorize(cells)
+        place = {level: i for i, level in enumerate(levels)}
+        values = np.array([place[level] for level in found.tolist()], np.intp)[values]
+        categories = np.fromiter(levels, object, len(levels))
+    missing = absent.copy()
+    missing[~absent] = column.missing
+    return _spread(name, kind, values[~column.missing], missing, categories)
+
+
+def _from_array(name: Hashable, cells: NDArray) -> Column:
+    kind = cells.dtype.kind
+    if kind == "c":
+        raise ValueError("Complex data not supported: split X into real columns.")
+    if kind in "biu":
+        values = cells.astype(np.int8) if kind == "b" else cells
+        return Column(
+            name, "boolean" if kind == "b" else "number", values, np.zeros(len(cells), bool)
+        )
+    if kind == "f":
+        missing = np.isnan(cells)
+        return Column(
+            name, "number", np.where(missing, 0, cells) if missing.any() else cells, missing
+        )
+    if kind in "mM":
+        missing = np.isnat(cells)
+        return _spread(
+            name, "date" if kind == "M" else "duration", _nanoseconds(cells[~missing]), missing
+        )
+    cells = cells.astype(object, copy=False)
+    types = set(map(type, cells))
+    if not any(issubclass(each, str | bytes) for each in types):
+        missing = np.fromiter(map(is_missing, cells), bool, len(cells))
+        if (typed := _typed(cells[~missing])) is not None:
+            column = _from_array(name, typed)
+            return _spread(name, column.kind, column.values, missing)
+    categories, codes = factorize(cells)
+    return Column(name, "category", codes.clip(0), codes < 0, categories)
+
+
+def _typed(cells: NDArray) -> NDArray | None:
+    """Python objects as an array of their common type, if they have one."""
+    types = set(map(type, cells))
+
+    def every(base: type | tuple[type, ...]) -> bool:
+        return bool(types) and all(issubclass(each, base) for each in types)
+
+    if every((bool, np.bool_)):
+        return cells.astype(bool)
+    if every((datetime.date, np.datetime64)):
+        return np.array([_naive(cell) for cell in cells], "M8[us]")
+    if every((datetime.timedelta, np.timedelta64)):
+        return cells.astype("m8[us]")
+    if every(Integral):
+        low, high = min(cells), max(cells)
+        if low >= -(2**63) and high < (2**63 if low < 0 else 2**64):
+            return cells.astype(np.int64 if high < 2**63 else np.uint64)
+    for cell in cells if types & {dict, list, set, tuple} else ():
+        float(cell)  # raises the TypeError that scikit-learn's users know
+    return cells.astype(float) if all(hasattr(each, "__float__") for each in types) else None
+
+
+def _naive(moment: datetime.date) -> datetime.date:
+    if isinstance(moment, datetime.datetime) and moment.tzinfo:
+        return moment.astimezone(datetime.UTC).replace(tzinfo=None)
+    return moment
+
+
+def _nanoseconds(times: NDArray) -> NDArray:
+    """As integers, or as floats for dates such as 9999-12-31 that would overflow."""
+    kind = times.dtype.kind
+    rough = times.astype(f"{kind}8[us]").astype(np.int64) * 1e3
+    fits = np.abs(rough).max(initial=0) < 9.2e18
+    return times.astype(f"{kind}8[ns]").astype(np.int64) if fits else rough
+
+
+def _spread(
+    name: Hashable,
+    kind: Kind,
+    present: NDArray,
+    missing: NDArray,
+    categories: NDArray | None = None,
+) -> Column:
+    """A column from the values of the rows that are not missing."""
+    values = present
+    if len(present) < len(missing):
+        values = np.zeros(len(missing), present.dtype)
+        values[~missing] = present
+    return Column(name, kind, values, missing, categories)

@@ -1,0 +1,168 @@
+"""Reading X as numbers without losing a digit, and naming the cells that are not."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .arrays import Points, TableLike, canonical_csr, is_instance
+from .columns import Column, read_cells, read_columns
+from .tables import as_frame, column_names, is_frame
+
+# Integers beyond this are not all representable in float64.
+EXACT_INTEGERS = 2**53
+# Sparse data fuller than this is quicker to handle densely.
+DENSE_ENOUGH = 0.25
+MOST_COLUMNS_NAMED = 20
+
+
+class TextError(ValueError):
+    """X holds values that are not numbers."""
+
+
+class Numbers(NamedTuple):
+    """X as floats, with the integer columns that those floats have rounded."""
+
+    rounded: Points
+    integers: Mapping[int, NDArray] = {}
+
+    def origins(self) -> dict[int, int]:
+        """The values to subtract from those columns, where a shift does no harm."""
+        return {j: int(column.max()) for j, column in self.integers.items()}
+
+    def exact(self, origins: Mapping[int, int] | None = None) -> Points:
+        """The numbers less `origins`, as long doubles if float64 would still round them."""
+        origins = origins or {}
+        if not (self.integers or origins):
+            return self.rounded
+        wide = (self.rounded.toarray() if sparse.issparse(self.rounded) else self.rounded).astype(
+            np.longdouble
+        )
+        for j in {*self.integers, *origins}:
+            high, low = divmod(origins.get(j, 0), 2**32)
+            if j not in self.integers:
+                wide[:, j] -= origins[j]
+                continue
+            # In halves, since some platforms' long double is only float64.
+            upper, lower = (
+                half.astype(np.longdouble) for half in np.divmod(self.integers[j], 2**32)
+            )
+            np.copyto(
+                wide[:, j], (upper - high) * 2**32 + (lower - low), where=~np.isnan(wide[:, j])
+            )
+        narrow = wide.astype(np.float64)
+        return narrow if np.array_equal(narrow, wide, equal_nan=True) else wide
+
+
+def read_numbers(X: TableLike) -> Numbers:
+    """X as float32 or float64, with NaN for missing values. Sparse data stays sparse."""
+    X = _sparse_frame(X)
+    if sparse.issparse(X):
+        return _read_sparse(X)
+    if is_frame(X):
+        if {str(dtype) for dtype in as_frame(X).schema.values()} in ({"Float32"}, {"Float64"}):
+            cells = as_frame(X).to_numpy()
+            if cells.dtype.kind == "f":
+                return Numbers(cells)
+        return from_columns(read_columns(X))
+    cells = read_cells(X)
+    if cells.dtype.kind not in "biuf":
+        table = cells.reshape(len(cells), -1) if cells.ndim and cells.size else np.empty((0, 0))
+        numbers = from_columns(read_columns(table))
+        return numbers if cells.ndim == 2 else Numbers(numbers.rounded.reshape(cells.shape))
+    if cells.dtype.kind == "f" and cells.dtype.itemsize >= 4:
+        floats = cells.astype(cells.dtype.newbyteorder("="), copy=False)
+    else:
+        floats = cells.astype(np.float64)
+    # In a list, NumPy rounds the integers that stand beside floats.
+    listed = not hasattr(X, "dtype")
+    if (listed or cells.dtype.kind in "iu") and cells.ndim == 2 and _is_large(floats):
+        return from_columns(read_columns(np.array(X, object) if listed else cells))
+    return Numbers(floats)
+
+
+def from_columns(columns: Sequence[Column]) -> Numbers:
+    numeric = [number for column in columns if (number := column.as_number()) is not None]
+    if len(numeric) < len(columns):
+        raise TextError(describe_faults(columns))
+    if not numeric:
+        return Numbers(np.empty((1, 0)))
+    integers = {
+        j: column.values
+        for j, column in enumerate(numeric)
+        if column.values.dtype.kind in "iu" and _is_large(column.values)
+    }
+    return Numbers(np.array([column.floats() for column in numeric]).T, integers)
+
+
+def _is_large(values: NDArray) -> bool:
+    return max(float(values.max(initial=0)), -float(values.min(initial=0))) >= EXACT_INTEGERS
+
+
+def _sparse_frame(X: TableLike) -> TableLike:
+    """A pandas frame whose columns are all sparse around 0, as a sparse matrix."""
+    if is_instance(X, "pandas", "DataFrame") and {
+        getattr(dtype, "fill_value", None) for dtype in X.dtypes
+    } == {0}:
+        return X.sparse.to_coo()
+    return X
+
+
+def _read_sparse(X: Points) -> Numbers:
+    if X.ndim != 2:
+        return read_numbers(X.toarray())
+    matrix = sparse.csr_array(canonical_csr(X))
+    huge = matrix.dtype.kind in "iu" and _is_large(matrix.data)
+    if huge or matrix.dtype.kind == "c" or matrix.nnz > DENSE_ENOUGH * X.shape[0] * X.shape[1]:
+        return read_numbers(matrix.toarray())
+    return Numbers(matrix.astype(np.float64, copy=False))
+
+
+def largest_magnitude(points: Points, X: TableLike = None) -> float:
+    """The largest absolute value. Raises for NaN or infinity, naming X's own columns."""
+    values = points.data if sparse.issparse(points) else points
+    low, high = float(values.min(initial=0)), float(values.max(initial=0))
+    if -np.inf < low <= high < np.inf:
+        return max(-low, high)
+    if sparse.issparse(points):
+        bad = np.unique(points.indices[~np.isfinite(values)])[:MOST_COLUMNS_NAMED]
+        points = points[:, bad]
+    else:
+        bad = np.arange(points[0].size)
+        points = points.reshape(len(points), -1)
+    names = column_names(X) if is_frame(X) else None
+    columns = [
+        Column(names[j] if names else j, "number", column.values, column.missing)
+        for j, column in zip(bad.tolist(), read_columns(points), strict=True)
+    ]
+    raise ValueError(describe_faults(columns))
+
+
+def describe_faults(columns: Sequence[Column], allow_text: bool = False) -> str:
+    """Every column that is not finite numbers, and what to do about each kind."""
+    faults, advice = [], {}
+    for column in columns:
+        where, number = f"column {column.name!r}", column.as_number()
+        if column.missing.all():
+            faults.append(f"only NaN in {where}")
+            advice[0] = "Drop each empty column."
+        elif number is None and not allow_text:
+            assert column.categories is not None
+            cells = column.categories[column.values]
+            words = (i for i, cell in enumerate(cells) if not hasattr(cell, "__float__"))
+            row = next((i for i in words if not column.missing[i]), 0)
+            faults.append(f"text ({cells[row]!r}) in row {row}, {where}")
+            advice[1] = "Encode or drop each column of text."
+        elif (infinite := np.isinf(column.floats())).any():
+            faults.append(f"infinity in row {infinite.argmax()}, {where}")
+            advice[2] = "Replace each infinite value."
+        elif column.missing.any():
+            faults.append(f"NaN in row {column.missing.argmax()}, {where}")
+            advice[3] = "Impute the missing values."
+    if advice.keys() & {1, 3} and 2 not in advice:
+        advice[4] = "Or score with metric='gower', which takes text and missing values."
+    more = len(faults) - MOST_COLUMNS_NAMED
+    listed = "; ".join(faults[:MOST_COLUMNS_NAMED]) + f"; and the like in {more} more" * (more > 0)
+    return f"X contains {listed}. " + " ".join(advice[kind] for kind in sorted(advice))

@@ -1,0 +1,112 @@
+"""X as the user gave it: an array, a data frame, a sparse matrix or a list."""
+
+from collections.abc import Hashable, Mapping
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .arrays import TableLike, canonical_csr, is_instance
+
+# Every cluster keeps this many rows in a covering sample, if it has them.
+ROWS_PER_CLUSTER = 20
+
+
+def as_table(X: TableLike) -> TableLike:
+    """Lists of numbers, and bare array-likes, as arrays; anything else as it is."""
+    if sparse.issparse(X):
+        return canonical_csr(X)
+    if isinstance(X, np.matrix) or (hasattr(X, "__array__") and not hasattr(X, "shape")):
+        return np.asarray(X)
+    if hasattr(X, "shape") and len(X.shape):
+        return X
+    if not hasattr(X, "__len__") or isinstance(X, str | dict | np.ndarray):
+        raise TypeError(f"X must be a table with one row for each point, not {X!r}.")
+    if len(X) and isinstance(next(iter(X)), str):
+        return X
+    try:
+        array = np.asarray(X)
+    except ValueError:  # rows of unequal length, for a transformer or a metric to deal with
+        return X
+    if array.dtype.kind in "biuf":
+        return array
+    return np.array(X, object) if array.ndim > 1 else X
+
+
+def is_frame(X: TableLike) -> bool:
+    return nw.dependencies.is_into_dataframe(X)
+
+
+def as_frame(X: TableLike) -> nw.DataFrame:
+    """Any library's data frame, to be read by position."""
+    if is_instance(X, "pandas", "DataFrame") and not X.columns.is_unique:
+        X = X.set_axis(range(X.shape[1]), axis=1)
+    return nw.from_native(X, eager_only=True)
+
+
+def column_names(X: TableLike) -> list[Hashable]:
+    """A frame's own names, or else the columns' numbers."""
+    if is_instance(X, "pandas", "DataFrame"):
+        return list(X.columns)
+    return list(as_frame(X).columns if is_frame(X) else range(X.shape[1]))
+
+
+def count_rows(X: TableLike) -> int:
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
+
+
+def take_rows(X: TableLike, rows: NDArray) -> TableLike:
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if is_frame(X) or nw.dependencies.is_into_series(X):
+        return nw.from_native(X, allow_series=True)[rows].to_native()
+    return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
+
+
+def take_square(X: TableLike, rows: NDArray) -> TableLike:
+    """The same rows and columns of a matrix that has a column for each row."""
+    return X[rows][:, rows] if sparse.issparse(X) else np.asarray(X)[np.ix_(rows, rows)]
+
+
+def take_params(params: Mapping[str, object], n: int, rows: NDArray) -> dict[str, object]:
+    """Some rows of each fit parameter that has a value for each of n rows."""
+    return {
+        name: take_rows(value, rows) if np.ndim(value) and count_rows(value) == n else value  # type: ignore[arg-type]
+        for name, value in params.items()
+    }
+
+
+def random_rows(weights: NDArray, most: int, rng: np.random.Generator) -> NDArray:
+    """At most `most` of the rows that have weight, in order."""
+    rows = weights.nonzero()[0]
+    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False))
+
+
+def covering_rows(codes: NDArray, weights: NDArray, most: int, rng: np.random.Generator) -> NDArray:
+    """About `most` random rows, among which no cluster is lost. `codes` count from -1."""
+    rows, bins = random_rows(weights, most, rng), codes.astype(np.intp) + 1
+    sizes = np.bincount(bins, weights > 0)
+    short = (sizes > 0) & (sizes * len(rows) < ROWS_PER_CLUSTER * sizes.sum())
+    if len(rows) == sizes.sum() or not short.any():
+        return rows
+    least = max(1, min(ROWS_PER_CLUSTER, most // (2 * short.sum())))
+    members = rng.permutation((short[bins] & (weights > 0)).nonzero()[0])
+    members = members[bins[members].argsort(kind="stable")]
+    extra = members[np.arange(len(members)) - bins[members].searchsorted(bins[members]) < least]
+    others = rng.permutation(rows[~short[bins[rows]]])[: max(most - len(extra), 0)]
+    return np.sort(np.concatenate([others, extra]))
+
+
+def with_column_reordered(X: TableLike, place: int, order: NDArray) -> TableLike:
+    """A copy of a table in which one column has its rows in another order."""
+    if is_instance(X, "pandas", "DataFrame"):
+        X = X.copy()
+        X.isetitem(place, X.iloc[order, place].array)
+        return X
+    if is_frame(X):
+        frame = as_frame(X)
+        return frame.with_columns(frame.get_column(frame.columns[place])[order]).to_native()
+    X = np.array(X)
+    X[:, place] = X[order, place]
+    return X

@@ -1,0 +1,161 @@
+"""One candidate's outcome, and the table of them all."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import FitFailedWarning
+
+from .._clusterers.pipelines import Params
+from .._inputs.arrays import is_count
+from .._inputs.weights import Weights
+from .._metrics.clustering import Clustering, NoiseLabels
+from .._metrics.contingency import Known
+from .._metrics.estimate import SilhouetteEstimate
+from .._metrics.rand import rand_index
+from .._runtime.notices import warn
+from .fits import FitResult
+
+# Values this close differ by rounding alone.
+TIE = 1e-12
+# Reasons, and candidates for each, that one message quotes.
+MOST_QUOTED = 5
+
+
+@dataclass(eq=False)
+class CandidateResult:
+    params: Params
+    fit: FitResult
+    error: str | None
+    clustering: Clustering | None = None
+    estimate: SilhouetteEstimate | None = None
+    # Why it ranks below candidates that score lower.
+    passed_over: str | None = None
+    # What a criterion has measured of it.
+    measures: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def score(self) -> float:
+        return np.nan if self.estimate is None else self.estimate.value
+
+    @property
+    def sound(self) -> Clustering:
+        """The clustering of a candidate that did not fail."""
+        assert self.clustering is not None
+        return self.clustering
+
+
+def check_smallest(limit: object) -> None:
+    if not (
+        limit == "auto" or is_count(limit) or (isinstance(limit, Real) and 0 <= float(limit) <= 1)
+    ):
+        raise ValueError(
+            "reject_smaller_than must be 'auto', a number of rows, or a float share of them "
+            f"from 0 to 1, not {limit!r}."
+        )
+
+
+def reject_invalid(
+    params: Params, fit: FitResult, weights: Weights, noise: NoiseLabels, smallest: float | str
+) -> CandidateResult:
+    """Give an error to a candidate that cannot, or may not, be scored."""
+    if fit.error:
+        return CandidateResult(params, fit, fit.error)
+    clustering = Clustering(fit.output, weights, noise)
+    error = clustering.fault()
+    if error is None and not isinstance(smallest, str):
+        held = clustering.members > 0
+        size = clustering.sizes[held].min()
+        share = clustering.totals[held].min() / weights.values.sum()
+        if size < smallest if is_count(smallest) else share < smallest * (1 - TIE):
+            error = f"A cluster of size {size:g} is under reject_smaller_than={smallest}."
+    return CandidateResult(params, fit, error, clustering)
+
+
+def report_failures(candidates: Sequence[CandidateResult], quiet: bool) -> None:
+    """Warn once about the candidates that failed, or raise if all did."""
+    failed: dict[str, list[str]] = {}
+    for each in candidates:
+        if each.error is not None:
+            name = ", ".join(f"{name}={value!r}" for name, value in each.params.items())
+            failed.setdefault(each.error, []).append(name)
+    lines = [
+        f"\n  {'; '.join(names[:MOST_QUOTED])}{'; ...' * (len(names) > MOST_QUOTED)}: {reason}"
+        for reason, names in list(failed.items())[:MOST_QUOTED]
+    ]
+    reasons = "".join(lines) + "\n  ..." * (len(failed) > MOST_QUOTED)
+    if (count := sum(map(len, failed.values()))) == len(candidates):
+        raise ValueError(f"All {count} candidates failed:{reasons}")
+    if count and not quiet:
+        warn(
+            f"{count} of {len(candidates)} candidates failed and score NaN; see "
+            f"results_['error'].{reasons}",
+            FitFailedWarning,
+        )
+
+
+def ranks(values: NDArray, tiers: NDArray | None = None) -> NDArray:
+    """1 for the highest value in the lowest tier. Ties share a rank, and NaN comes last."""
+    failed = np.isnan(values)
+    tiers = np.where(failed, np.inf, 0 if tiers is None else tiers)
+    filled, result = np.where(failed, 0, values), np.empty(len(values), np.int64)
+    for tier in np.unique(tiers):
+        own = filled[members := tiers == tier]
+        result[members] = (
+            1 + (tiers <= tier).sum() - np.sort(own).searchsorted(own + TIE, side="right")
+        )
+    return result
+
+
+def param_columns(grid: Sequence[Params]) -> dict[str, NDArray]:
+    """A `param_` column for each parameter; None where a candidate does not set it."""
+    columns = {}
+    for name in dict.fromkeys(name for params in grid for name in params):
+        values = [params.get(name) for params in grid]
+        numeric = all(isinstance(value, Real) for value in values)
+        columns[f"param_{name}"] = (
+            np.array(values) if numeric else np.fromiter(values, object, len(grid))
+        )
+    return columns
+
+
+def tabulate(
+    candidates: Sequence[CandidateResult], rank: NDArray, known: Known | None
+) -> dict[str, NDArray]:
+    """The columns of `results_` that describe the outcomes."""
+
+    def of_clusterings(read: Callable[[Clustering], float], missing: float) -> NDArray:
+        return np.array(
+            [read(each.clustering) if each.clustering else missing for each in candidates]
+        )
+
+    def of_estimates(read: Callable[[SilhouetteEstimate], float]) -> NDArray:
+        return np.array([read(each.estimate) if each.estimate else np.nan for each in candidates])
+
+    def ari(clustering: Clustering) -> float:
+        assert known is not None
+        weights = clustering.weights
+        countable = weights.values[known.codes >= 0].any()
+        return rand_index(known, clustering.labels, weights.given) if countable else np.nan
+
+    columns = {
+        "n_clusters": of_clusterings(lambda each: each.n_clusters, 0),
+        "score": of_estimates(lambda each: each.value),
+        "score_stderr": of_estimates(lambda each: each.stderr),
+        "rank": rank,
+        "smallest_cluster": of_clusterings(
+            lambda each: min(each.sizes[each.members > 0], default=0), 0
+        ),
+        "noise_fraction": of_clusterings(lambda each: each.noise_share, np.nan),
+        "negative_fraction": of_estimates(SilhouetteEstimate.negative_fraction),
+        "fit_time": np.array([each.fit.seconds for each in candidates]),
+        "error": np.array([each.error for each in candidates], object),
+        "passed_over": np.array([each.passed_over for each in candidates], object),
+    }
+    if any(each.fit.bic is not None for each in candidates):
+        columns["bic"] = np.array([each.fit.bic for each in candidates], float)
+    if known is not None:
+        columns["ari"] = of_clusterings(ari, np.nan)
+    return columns

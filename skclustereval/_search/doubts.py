@@ -1,0 +1,89 @@
+"""The reasons to doubt a winner that need no further fits."""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._metrics.rand import agreement
+from .empty_wins import count_outliers
+from .record import Record
+
+# Partitions that agree this well, by the adjusted Rand index, are the same.
+SAME_PARTITION = 0.9
+# Parameters that are numbers, but say nothing about how fine the clusters are.
+_UNORDERED = {"random_state", "seed", "n_jobs", "verbose", "n_init", "max_iter", "tol", "leaf_size"}
+# The least value of each that makes sense, where that is not 1 for an integer or 0 for a float.
+_LEAST = {"n_clusters": 2, "min_cluster_size": 2, "n_neighbors": 2, "min_samples": 2}
+
+
+def largest_k(record: Record) -> str | None:
+    """Say so if the winner is the largest of several k."""
+    name, grid = record.setup.k_name, record.results["params"]
+    if name is None or record.exhaustive:
+        return None
+    tried = {params[name] for params in grid if isinstance(params.get(name), int)}
+    if len(tried) < 2 or record.best_params.get(name) != (k := max(tried)):
+        return None
+    further = min(2 * k, len(record.silhouette.labels) - 1)
+    if further <= k:
+        return None
+    return (
+        f"The winner, k={k}, is the largest k tried, so a better one may lie beyond. "
+        f"Extend the range, for example up to {further}."
+    )
+
+
+def range_edges(record: Record) -> list[str]:
+    """For each ordered parameter, say so if the winner is at an end that could go further."""
+    messages = [message] if (message := largest_k(record)) else []
+    results, best = record.results, record.best_index
+    for name, value in record.best_params.items():
+        short, is_k = name.rpartition("__")[2], name == record.setup.k_name
+        values = [params.get(name) for params in results["params"]]
+        numbers = [v for v in values if isinstance(v, Real) and not isinstance(v, bool)]
+        if short in _UNORDERED or value not in numbers or len(set(numbers)) < 2:
+            continue
+        # Where another value does as well, the winner is on a plateau, not on a slope.
+        equals = (results["rank"] <= results["rank"][best]).nonzero()[0]
+        if any(values[i] != value for i in equals):
+            continue
+        whole = all(isinstance(number, int) for number in numbers)
+        least = 2 if is_k else _LEAST.get(short, 1) if whole else 0
+        if value == max(numbers) and not is_k and np.isfinite(value):
+            end, direction = "largest", "larger"
+        elif value == min(numbers) and value > least:
+            end, direction = "smallest", "smaller"
+        else:
+            continue
+        shown = "k" if is_k else short
+        messages.append(
+            f"The winner's {shown}={value:g} is the {end} tried, so a better one may lie "
+            f"beyond. Add {direction} values of {shown}."
+        )
+    return messages
+
+
+def outlier_split(record: Record) -> str | None:
+    """Say so if all clusters but one are a few outliers."""
+    result = record.silhouette
+    if not (outliers := count_outliers(result.cluster_sizes)):
+        return None
+    return (
+        f"The score of {result.score:.2f} comes from splitting off {outliers:,.0f} of "
+        f"{result.cluster_sizes.sum():,.0f} rows as outliers, beside one big cluster. Remove "
+        "those rows, and cluster the rest again."
+    )
+
+
+def near_ties(record: Record) -> NDArray:
+    """Mark the candidates that do about as well as the winner, and differ from it."""
+    results, best, labels = record.results, record.best_index, record.candidate_labels
+    if record.levels:  # AutoClusterer's alternatives are its levels
+        return np.zeros(len(labels), bool)
+    errors = np.hypot(results["score_stderr"], results["score_stderr"][best])
+    tied = np.abs(record.values - record.values[best]) <= record.near + 2 * errors
+    tied &= ~results["passed_over"].astype(bool) & (np.arange(len(tied)) != best)
+    for i in (tied & (results["n_clusters"] == results["n_clusters"][best])).nonzero()[0]:
+        tied[i] = agreement(labels[best], labels[i]) < SAME_PARTITION
+    return tied

@@ -1,0 +1,104 @@
+"""High scores that say nothing: from splitting off a few outliers, or listing repeated rows.
+
+Such a candidate wins only if the rest of the data has no clusters.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._distances.interface import PreparedData
+from .._inputs.fingerprint import row_hashes
+from .._inputs.weights import Weights
+from .._metrics.scoring import score_all
+from .._structure.evidence import has_clusters
+from .candidates import CandidateResult
+
+# "A few outliers": up to 10 rows or 1% of them, but never over 5%.
+FEW_ROWS, FEW_SHARE, MOST_SHARE = 10, 0.01, 0.05
+# A candidate lists repeated rows if its clusters average fewer distinct rows than this.
+DISTINCT_PER_CLUSTER = 3
+
+
+def few_rows(n: float) -> float:
+    return max(1, min(MOST_SHARE * n, max(FEW_ROWS, FEW_SHARE * n)))
+
+
+def count_outliers(sizes: NDArray) -> float:
+    """The rows outside the largest cluster if they are a few outliers, and otherwise 0."""
+    *small, large = np.sort(sizes[sizes > 0]).tolist()
+    outliers = sum(small)
+    return (
+        outliers
+        if small and small[-1] <= few_rows(large + outliers) and 9 * outliers <= large
+        else 0
+    )
+
+
+def distinct_rows(data: PreparedData) -> NDArray:
+    """The first row of each distinct value, among those with weight."""
+
+    def find() -> NDArray:
+        rows = data.weights.values.nonzero()[0]
+        if data.points.shape[0] != data.n:  # condensed distances
+            return rows
+        return np.sort(rows[np.unique(row_hashes(data.points)[rows], return_index=True)[1]])
+
+    return data.cached("distinct rows", find)
+
+
+def count_distinct(data: PreparedData, enough: int) -> int:
+    """The number of distinct rows with weight, or any number from `enough` up."""
+    if data.n > 4 * enough and data.points.shape[0] == data.n:
+        rows = data.weights.values[: 2 * enough].nonzero()[0]
+        if (count := len(np.unique(row_hashes(data.points[rows])))) >= enough:
+            return count
+    return len(distinct_rows(data))
+
+
+def empty_wins(data: PreparedData, ranked: Sequence[CandidateResult]) -> dict[CandidateResult, str]:
+    """The candidates to pass over, and why. `ranked` has the sound ones, the best first."""
+    if count_outliers(ranked[0].sound.sizes):
+        return _outlier_splits(data, ranked)
+    enough = DISTINCT_PER_CLUSTER * ranked[0].sound.n_clusters
+    if (
+        distinct := count_distinct(data, enough)
+    ) < enough and 2 * distinct <= data.weights.counts.sum():
+        return _repeat_listings(data, ranked)
+    return {}
+
+
+def _outlier_splits(
+    data: PreparedData, ranked: Sequence[CandidateResult]
+) -> dict[CandidateResult, str]:
+    splits = {each: count for each in ranked if (count := count_outliers(each.sound.sizes))}
+    bulk = data.weights.values > 0
+    for each in splits:
+        bulk &= each.sound.codes == each.sound.sizes.argmax()
+    if not data.cached(("has clusters", bulk.sum()), lambda: has_clusters(data, bulk.nonzero()[0])):
+        return {}
+    return {
+        each: f"It only splits off {count:,.0f} outlying row(s), and the other rows have clusters."
+        for each, count in splits.items()
+    }
+
+
+def _repeat_listings(
+    data: PreparedData, ranked: Sequence[CandidateResult]
+) -> dict[CandidateResult, str]:
+    rows = distinct_rows(data)
+    once = replace(data.take(rows), weights=Weights(np.ones(len(rows))))
+    folded = {each: each.sound.take(rows, once.weights) for each in ranked}
+    folded = {each: clustering for each, clustering in folded.items() if not clustering.fault()}
+    if not (folded and data.cached("distinct rows have clusters", lambda: has_clusters(once))):
+        return {}
+    best = list(folded)[
+        np.argmax([each.value for each in score_all(once.direct, list(folded.values()))])
+    ]
+    reason = (
+        f"Its score comes from repeated rows: on the {len(rows):,} distinct rows, a candidate "
+        f"with {best.sound.n_clusters} clusters scores higher."
+    )
+    return dict.fromkeys(ranked[: ranked.index(best)], reason)

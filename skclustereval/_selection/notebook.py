@@ -1,0 +1,42 @@
+"""A fitted selector's table, as a notebook shows it."""
+
+import numpy as np
+
+from .._metrics.result import score_title
+from .._runtime.html import literal, table
+from .._search.record import Record
+
+MOST_ROWS = 25
+COLUMNS = (
+    "n_clusters",
+    "score",
+    "rank",
+    "graph",
+    "bic",
+    "ari",
+    "smallest_cluster",
+    "error",
+    "passed_over",
+)
+
+
+def results_html(record: Record) -> str:
+    results, names = record.results, record.candidate_names()
+    best = results["rank"].argsort(kind="stable")[:MOST_ROWS]
+    shown = sorted({*best.tolist(), record.best_index, *record.levels})
+    columns = [
+        name for name in COLUMNS if name in results and results[name][shown].astype(bool).any()
+    ]
+    marks = dict.fromkeys(record.levels, " (level)") | {record.best_index: " (winner)"}
+    rows = [
+        [names[i] + marks.get(i, ""), *(_cell(results[name][i]) for name in columns)] for i in shown
+    ]
+    heads = [score_title(record.silhouette.metric) if name == "score" else name for name in columns]
+    caption = f"The best {len(shown)} of {len(names)} candidates" if len(shown) < len(names) else ""
+    return literal(table(["candidate", *heads], rows, caption))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:,.3f}"
+    return "" if value is None else str(value)

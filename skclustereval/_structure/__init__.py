@@ -1,0 +1,1 @@
+"""Evidence about clusters other than the silhouette."""

@@ -1,0 +1,77 @@
+"""Whether data has clusters at all. It is a question about the data, not about a clusterer.
+
+The neighbour graph of clustered data can be cut into parts by breaking few edges. So the
+share of edges broken is compared with that in reference data that has no clusters.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._distances.interface import PreparedData
+from .._distances.merging import cut
+from .._distances.table import prepare_points
+from .._inputs.arrays import dense
+from .._inputs.tables import random_rows
+from .._runtime.threads import one_blas_thread
+from .._runtime.workers import map_threads
+from .communities import CommunityTree
+from .coordinates import WIDEST, coordinates, unit_rows
+from .graph import neighbor_graph
+from .reference import Reference, category_blocks
+from .ties import spread_ties
+
+SAMPLE_ROWS, FEWEST_ROWS = 800, 8
+REFERENCES = 6
+PARTS = (2, 3, 4, 6, 9, 13, 20, 30, 45)
+# Added to each share, since its logarithm is taken.
+FEW_EDGES = 0.003
+# In the logarithm, the data must lead by this much, and by the references' own deviation.
+MARGIN = 0.18
+
+
+class Evidence(NamedTuple):
+    """The typical share of edges that a partition breaks."""
+
+    broken: float
+    broken_in_references: float
+    is_clear: bool
+
+
+def _log_broken(X: NDArray) -> float:
+    graph = neighbor_graph(prepare_points(X), 1)
+    tree = CommunityTree(graph, 0)
+    links, shares = graph.links(tree.leaves).toarray(), []
+    for k in [k for k in PARTS if k <= max(2, len(X) / 4)]:
+        groups = cut(tree.children, min(k, tree.most))
+        shares.append(links[groups[:, None] != groups].sum() if tree.most > 1 else 0.5)
+    return float(np.log(np.array(shares) + FEW_EDGES).mean())
+
+
+def weigh_evidence(
+    data: PreparedData, rows: NDArray, rng: np.random.Generator, threads: int = 1
+) -> Evidence:
+    """For a sample of `rows`."""
+    rows = rows[random_rows(np.ones(len(rows)), SAMPLE_ROWS, rng)]
+    on_sphere = data.direct.metric.name == "cosine" and data.points.shape[1] <= WIDEST
+    with one_blas_thread():
+        X = dense(unit_rows(data.points[rows])) if on_sphere else coordinates(data, rows)
+        blocks = category_blocks(X)
+        numeric = np.setdiff1d(np.arange(X.shape[1]), [j for block in blocks for j in block])
+        if len(numeric):
+            X[:, numeric] = spread_ties(X[:, numeric], rng)
+        reference = Reference(X, blocks, rng)
+        sets = [X, *(reference.draw() for _ in range(REFERENCES))]
+        own, *others = map_threads(
+            _log_broken, [unit_rows(each) if on_sphere else each for each in sets], threads
+        )
+    clear = np.mean(others) - own > MARGIN + np.std(others, ddof=1)
+    return Evidence(np.exp(own) - FEW_EDGES, np.exp(np.mean(others)) - FEW_EDGES, bool(clear))
+
+
+def has_clusters(data: PreparedData, rows: NDArray | None = None) -> bool:
+    rows = np.arange(data.n) if rows is None else rows
+    return (
+        len(rows) >= FEWEST_ROWS and weigh_evidence(data, rows, np.random.default_rng(0)).is_clear
+    )

@@ -1,0 +1,81 @@
+"""The graph that joins each row to its nearest neighbours, and a partition's modularity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._distances.interface import PreparedData
+from .._distances.neighbors import search_for
+from .._runtime.threads import one_blas_thread
+
+NEIGHBORS = 15
+# Larger data is represented by a sample: the search is quadratic in many columns.
+MOST_ROWS = 10_000
+
+
+@dataclass
+class NeighborGraph:
+    neighbors: NDArray  # (n, k): each row's nearest others, the nearest first
+    lengths: NDArray  # their distances
+    adjacency: sparse.csr_array  # symmetric, and summing to 1
+    degrees: NDArray
+
+    def links(self, codes: NDArray) -> sparse.csr_array:
+        """The share of the edges between each two clusters, which are numbered from 0."""
+        members = indicators(codes)
+        return members.T @ (self.adjacency @ members)
+
+    def modularity(self, codes: NDArray) -> float:
+        """The share of edges within clusters, less that share by chance. Noise is -1."""
+        starts = codes.repeat(np.diff(self.adjacency.indptr))
+        inside = self.adjacency.data[
+            (starts == codes[self.adjacency.indices]) & (starts >= 0)
+        ].sum()
+        return float(inside - (np.bincount(codes.astype(np.intp) + 1, self.degrees)[1:] ** 2).sum())
+
+
+def indicators(codes: NDArray, values: NDArray | None = None) -> sparse.csr_array:
+    """A (rows, clusters) matrix with each row's value, or 1, in its cluster's column."""
+    values, n = np.ones(len(codes)) if values is None else values, len(codes)
+    parts = values, codes.astype(np.int32), np.arange(n + 1, dtype=np.int32)
+    return sparse.csr_array(parts, shape=(n, int(codes.max()) + 1))
+
+
+def neighbor_graph(data: PreparedData, threads: int, k: int = NEIGHBORS) -> NeighborGraph:
+    """The graph of all the data's rows, with UMAP's edge weights (arXiv:1802.03426)."""
+    rows, k = np.arange(data.n), max(1, min(k, data.n // 3))
+    with one_blas_thread():
+        lengths, found = search_for(data, threads).nearest(rows, rows, k + 1)
+    # A row is among its own nearest, unless it has more than k copies.
+    others = found != rows[:, None]
+    others[others.all(axis=1), -1] = False
+    lengths, found = lengths[others].reshape(-1, k), found[others].reshape(-1, k)
+    parts = (
+        _closeness(lengths).ravel(),
+        found.ravel().astype(np.int32),
+        np.arange(0, found.size + 1, k, np.int32),
+    )
+    directed = sparse.csr_array(parts, shape=(data.n, data.n), copy=True)
+    adjacency = directed + directed.T - directed * directed.T
+    if data.weights.given is not None:
+        adjacency = sparse.diags_array(data.weights.values / data.weights.values.max()) @ adjacency
+        adjacency = sparse.csr_array(adjacency + adjacency.T)
+    adjacency /= adjacency.sum()
+    return NeighborGraph(found, lengths, adjacency, adjacency.sum(axis=1))
+
+
+def _closeness(lengths: NDArray) -> NDArray:
+    """1 for the nearest neighbour, and falling at the rate that makes each row's sum equal."""
+    gaps = lengths - lengths[:, :1]
+    gaps /= np.where(gaps[:, -1:] > 0, gaps[:, -1:], 1)
+    rates, total = np.zeros((len(gaps), 1)), np.log2(gaps.shape[1] + 1)
+    for _ in range(8):  # Newton's method, on the logarithm of the sum
+        weights = np.exp(-rates * gaps)
+        sums, slopes = (
+            weights.sum(axis=1, keepdims=True),
+            (weights * gaps).sum(axis=1, keepdims=True),
+        )
+        rates = np.clip(rates + np.log(sums / total) * sums / (slopes + 1e-12), 0, 20)
+    return np.exp(-rates * gaps)

@@ -1,0 +1,33 @@
+"""Undoing rounding, so that ties are not read as gaps.
+
+A recorded value stands for everything that rounds to it. Where a column's steps are as
+wide as the distance to a row's neighbours, its values are spread evenly over their steps.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._distances.neighbors import distances
+from .._distances.table import prepare_points
+from .graph import NEIGHBORS
+
+# With no more distinct rows than this, those are the data, and not rounding.
+FEW_DISTINCT = 10
+
+
+def spread_ties(X: NDArray, rng: np.random.Generator) -> NDArray:
+    """X with its coarsely rounded columns spread out; X itself if it has none."""
+    n = len(X)
+    gaps = np.diff(np.sort(X[:: 1 + n // 1000], axis=0), axis=0)
+    steps = np.zeros(X.shape[1], X.dtype)
+    for j in (2 * np.count_nonzero(gaps, axis=0) < len(gaps)).nonzero()[0]:
+        steps[j] = np.median(gaps[gaps[:, j] > 0, j]) if gaps[:, j].any() else 0
+    if (
+        not steps.any()
+        or len(np.unique(X @ rng.random(X.shape[1]).astype(X.dtype))) <= FEW_DISTINCT
+    ):
+        return X
+    lengths = distances(prepare_points(X), np.arange(0, n, 1 + n // 64), np.arange(n))
+    reach = np.median(np.partition(lengths, k := min(NEIGHBORS, n // 3), axis=1)[:, k])
+    steps[steps < 0.7 * reach] = 0
+    return X + steps * (rng.random(X.shape, X.dtype) - 0.5) if steps.any() else X

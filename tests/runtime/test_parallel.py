@@ -1,0 +1,104 @@
+"""joblib's backends: equal results, warnings that arrive, no oversubscription."""
+
+import _thread
+import os
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from joblib import Parallel, delayed, parallel_config
+from numpy.testing import assert_array_equal
+from sklearn.cluster import KMeans
+from sklearn.datasets import make_blobs
+from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from skclustereval import NoSplit, SilhouetteKSelector, silhouette_score
+from skclustereval._distances.methods import tiles
+from skclustereval._runtime.workers import count_threads
+
+X, Y = make_blobs(3000, 4, centers=4, random_state=1)
+
+
+def limits():
+    return {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
+
+
+class Spy(KMeans):
+    """Warns, and notes the threads that it could use."""
+
+    def fit(self, X, y=None, sample_weight=None):
+        warnings.warn("from a fit", UserWarning, stacklevel=1)
+        self.threads_ = max(limits().values())
+        return super().fit(X)
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_backends(backend):
+    selector = SilhouetteKSelector(Spy(), range(2, 7), n_scored=900, random_state=0)
+    with warnings.catch_warnings(action="ignore"):
+        want = selector.fit(X).results_["score"]
+    before = limits()
+    with parallel_config(backend), pytest.warns(UserWarning, match="from a fit") as caught:
+        selector.set_params(n_jobs=2).fit(X)
+    assert len(caught) == 1
+    assert_array_equal(selector.results_["score"], want)
+    assert selector.best_estimator_.threads_ <= max(1, os.cpu_count() // 2)
+    assert limits() == before
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+@pytest.mark.parametrize("inner", [None, -1])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_nested_in_a_parallel_search(backend, inner):
+    def busy_threads(selector, X):
+        return max(count_threads(selector.n_jobs), selector.best_estimator_.threads_)
+
+    selector, before = SilhouetteKSelector(Spy(), [3, 4, 5], n_jobs=inner), limits()
+    search = GridSearchCV(
+        selector,
+        {"average": ["micro", "macro"]},
+        scoring=busy_threads,
+        cv=NoSplit(),
+        refit=False,
+        n_jobs=2,
+    )
+    with parallel_config(backend):
+        used = search.fit(X).cv_results_["mean_test_score"]
+    assert used.max() <= max(1, os.cpu_count() // 2)
+    assert limits() == before
+
+
+def test_default_threads_follow_blas():
+    for count in (1, 2):
+        with threadpool_limits(count, "blas"):
+            assert count_threads(None) == count
+    assert Parallel(2, prefer="threads")(delayed(count_threads)(None) for _ in "ab") == [1, 1]
+
+
+def test_overlapping_calls_restore_the_limits():
+    before = limits()
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(lambda _: silhouette_score(X, Y), range(12)))) == 1
+    assert limits() == before
+
+
+def test_an_interrupt_stops_the_pass(monkeypatch):
+    started, run = [], tiles.Tiler.run
+
+    def interrupting(tiler, job):
+        started.append(job)
+        if len(started) == 1:
+            _thread.interrupt_main()
+        return run(tiler, job)
+
+    monkeypatch.setattr(tiles.Tiler, "run", interrupting)
+    before, threads = limits(), threading.active_count()
+    big = np.random.default_rng(0).random((60_000, 2))
+    with pytest.raises(KeyboardInterrupt):
+        silhouette_score(big, big[:, 0] > 0.5, n_jobs=2)
+    assert len(started) <= 5  # of about 80
+    assert limits() == before
+    assert threading.active_count() <= threads + 1
