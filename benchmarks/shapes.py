@@ -192,7 +192,11 @@ def noises(rng, n, d):
     def normal():
         return rng.normal(size=(n, d))
 
-    spreads, mixing, factor = np.exp(rng.uniform(-1, 1, d)), rng.normal(size=(d, d)), rng.normal(size=(n, 1))
+    spreads, mixing, factor = (
+        np.exp(rng.uniform(-1, 1, d)),
+        rng.normal(size=(d, d)),
+        rng.normal(size=(n, 1)),
+    )
     return {
         "uniform": rng.random((n, d)),
         "uniform box": rng.random((n, d)) * spreads,
@@ -236,7 +240,11 @@ BLOBS = [
     blobs_and_outliers,
     plain_blobs,
 ]
-LIFTED = [lifted(make, d, noise) for make in (crescents, two_rings) for d, noise in ((8, 0.06), (50, 0.03))]
+LIFTED = [
+    lifted(make, d, noise)
+    for make in (crescents, two_rings)
+    for d, noise in ((8, 0.06), (50, 0.03))
+]
 
 
 def generate(makers, each, seed, sizes=(300, 600, 1200, 2400)):

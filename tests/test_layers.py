@@ -39,7 +39,9 @@ def breaks_the_order(name, layer):
     package, *parts = name.split(".")
     if package == "sklearn":
         return any(part.startswith("_") for part in parts)
-    return package == "skclustereval" and not set(parts[:1]) & set(LAYERS[: LAYERS.index(layer) + 1])
+    return package == "skclustereval" and not set(parts[:1]) & set(
+        LAYERS[: LAYERS.index(layer) + 1]
+    )
 
 
 def test_imports_point_down_and_to_public_scikit_learn():
@@ -62,7 +64,9 @@ def test_imports_point_down_and_to_public_scikit_learn():
     ],
 )
 def test_every_spelling_of_an_upward_import_is_caught(code):
-    assert any(breaks_the_order(name, "_metrics") for name in imports(code, "skclustereval._metrics"))
+    assert any(
+        breaks_the_order(name, "_metrics") for name in imports(code, "skclustereval._metrics")
+    )
 
 
 def test_no_module_reads_anothers_private_attributes():
@@ -74,7 +78,8 @@ def test_no_module_reads_anothers_private_attributes():
         foreign = {
             node.attr
             for node in attributes
-            if re.match("_[a-z]", node.attr) and ast.unparse(node.value) not in ("self", "super()", "sys")
+            if re.match("_[a-z]", node.attr)
+            and ast.unparse(node.value) not in ("self", "super()", "sys")
         }
         assert foreign - own - {"_replace", "_asdict"} == set(), path
 

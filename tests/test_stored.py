@@ -68,7 +68,11 @@ def make():
     ]
     fits += [
         (ours.AutoClusterer(random_state=0), frame, {}),
-        (ours.AutoClusterer(metric="cosine", random_state=0), sparse.random(60, 900, 0.05, "csr", random_state=0), {}),
+        (
+            ours.AutoClusterer(metric="cosine", random_state=0),
+            sparse.random(60, 900, 0.05, "csr", random_state=0),
+            {},
+        ),
         (select(metric="gower", criterion="graph"), frame, {}),
     ]
     selectors = [(selector.fit(X, **params), X) for selector, X, params in fits]
@@ -78,7 +82,10 @@ def make():
     ]
     moved, profile = frame.assign(a=frame["a"] * 1.3), ours.profile_clusters(groups, frame)
     return {
-        "assigners": [(a, moved, (a.predict(moved), a.is_novel(moved), a.score_samples(moved))) for a in assigners],
+        "assigners": [
+            (a, moved, (a.predict(moved), a.is_novel(moved), a.score_samples(moved)))
+            for a in assigners
+        ],
         "profiles": [(profile, str(profile))],
         "selectors": selectors,
         "predictions": [s.predict(X) if hasattr(s, "predict") else None for s, X in selectors],
@@ -97,8 +104,14 @@ def load(release):
     def version(text):
         return [int(part) for part in re.findall(r"\d+", text)[:3]]
 
-    paths = {path: version(path.name.partition("sklearn")[2]) for path in FOLDER.glob(f"{release}-*")}
-    path = max((p for p in paths if paths[p] <= version(sklearn.__version__)), key=paths.get, default=min(paths, key=paths.get))
+    paths = {
+        path: version(path.name.partition("sklearn")[2]) for path in FOLDER.glob(f"{release}-*")
+    }
+    path = max(
+        (p for p in paths if paths[p] <= version(sklearn.__version__)),
+        key=paths.get,
+        default=min(paths, key=paths.get),
+    )
     with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
         return pickle.loads(gzip.decompress(path.read_bytes()))
 
@@ -115,9 +128,16 @@ def test_stored_selectors_work(release):
         again = sklearn.clone(selector).fit(X)
         assert vars(selector).keys() == vars(again).keys()
         assert vars(selector.silhouette_).keys() == vars(again.silhouette_).keys()
-        assert ours.adjusted_rand_score(selector.labels_, selector.candidate_labels_[selector.best_index_]) == 1
+        assert (
+            ours.adjusted_rand_score(
+                selector.labels_, selector.candidate_labels_[selector.best_index_]
+            )
+            == 1
+        )
         weights = selector.record_.setup.weights
-        assert selector.score(X, sample_weight=weights) == pytest.approx(selector.best_score_, abs=0.05 * bool(selector.silhouette_.stderr) + 1e-9)
+        assert selector.score(X, sample_weight=weights) == pytest.approx(
+            selector.best_score_, abs=0.05 * bool(selector.silhouette_.stderr) + 1e-9
+        )
         if (predicted := stored.get("predictions", [None] * 3)[i]) is not None:
             assert_array_equal(selector.predict(X), predicted)
         assert "winner" in ours.diagnose(selector, X, checks=["one_column", "unstable"]).summary
@@ -127,7 +147,9 @@ def test_stored_selectors_work(release):
         if not isinstance(selector, ours.AutoClusterer):
             assert again.results_.keys() <= selector.results_.keys()
             other = int(np.isfinite(selector.results_["score"]).argmax())
-            assert_array_equal(selector.choose(X, index=other).labels_, selector.candidate_labels_[other])
+            assert_array_equal(
+                selector.choose(X, index=other).labels_, selector.candidate_labels_[other]
+            )
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -138,7 +160,11 @@ def test_other_stored_objects_work(release):
     assert "k=3" in str(stored["diagnosis"])
     if release == "0.1.0":
         return
-    assert stored["ari_scorer"](selector, X, selector.labels_) == stored["splitter"].get_n_splits() == 1
+    assert (
+        stored["ari_scorer"](selector, X, selector.labels_)
+        == stored["splitter"].get_n_splits()
+        == 1
+    )
     assert "shape: " in str(stored["findings"])
     assert f"score={stored['result'].samples.mean():.4f}" in repr(stored["result"])
     ours.SilhouetteDisplay.from_result(stored["result"])

@@ -11,8 +11,8 @@ from .._inputs.arrays import Points, dense
 from .._inputs.columns import Column
 from .._metrics.clustering import Clustering
 from .._runtime.memory import pieces
+from .._structure.centres import indicators
 from .._structure.coordinates import unit_rows
-from .._structure.graph import indicators
 
 # The value that stands for having none.
 MISSING = "(missing)"

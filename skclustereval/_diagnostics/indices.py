@@ -9,8 +9,8 @@ from .._inputs.arrays import Points, dense, squared_lengths, used_columns
 from .._inputs.tables import covering_rows, random_rows
 from .._search.fits import FitInputs
 from .._search.kmeans import KMeansFamily
+from .._structure.centres import group_means
 from .._structure.coordinates import NARROW, coordinates, leading_axes
-from .._structure.graph import indicators
 from .examination import Examination, Skipped
 
 MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 50_000, 1000, 2**22
@@ -20,8 +20,7 @@ GAP_ROWS, GAP_REFERENCES = 800, 6
 
 def _squares(X: Points, codes: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
     """The weighted centroids, and each row's squared distance to its own."""
-    totals = np.bincount(codes, weights)
-    centroids = dense(indicators(codes, weights).T @ X) / np.where(totals > 0, totals, 1)[:, None]
+    centroids = dense(group_means(X, codes, weights))
     own = (X @ centroids.T)[np.arange(len(codes)), codes]
     return centroids, (squared_lengths(X) - 2 * own + squared_lengths(centroids)[codes]).clip(0)
 

@@ -14,7 +14,10 @@ from .numbers import TextError, read_numbers
 
 def row_hashes(X: TableLike) -> NDArray:
     """A number for each row. Stored selectors rest on these, so they must not change."""
-    if len(getattr(X, "shape", ())) < 2 and getattr(getattr(X, "dtype", None), "kind", "O") in "OUST":
+    if (
+        len(getattr(X, "shape", ())) < 2
+        and getattr(getattr(X, "dtype", None), "kind", "O") in "OUST"
+    ):
         cells = _text_codes(X)
     elif sparse.issparse(X):
         cells = X.tocsr()

@@ -20,6 +20,7 @@ from .candidates import CandidateResult
 FEW_ROWS, FEW_SHARE, MOST_SHARE = 10, 0.01, 0.05
 # A candidate lists repeated rows if its clusters average fewer distinct rows than this.
 DISTINCT_PER_CLUSTER = 3
+PLAINLY_GROUPED = 0.7
 
 
 def few_rows(n: float) -> float:
@@ -92,11 +93,15 @@ def _repeat_listings(
     once = replace(data.take(rows), weights=Weights(np.ones(len(rows))))
     folded = {each: each.sound.take(rows, once.weights) for each in ranked}
     folded = {each: clustering for each, clustering in folded.items() if not clustering.fault()}
-    if not (folded and data.cached("distinct rows have clusters", lambda: has_clusters(once))):
+    if not folded:
         return {}
-    best = list(folded)[
-        np.argmax([each.value for each in score_all(once.direct, list(folded.values()))])
-    ]
+    scores = [each.value for each in score_all(once.direct, list(folded.values()))]
+    # A dozen rows are too few for the test of structure, but may still be plainly grouped.
+    if max(scores) < PLAINLY_GROUPED and not data.cached(
+        "distinct rows have clusters", lambda: has_clusters(once)
+    ):
+        return {}
+    best = list(folded)[np.argmax(scores)]
     reason = (
         f"Its score comes from repeated rows: on the {len(rows):,} distinct rows, a candidate "
         f"with {best.sound.n_clusters} clusters scores higher."

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn import config_context
+from sklearn.cluster import KMeans
 from sklearn.utils.validation import validate_data
 
 from .._clusterers.pipelines import Params
@@ -23,15 +24,29 @@ from .._inputs.columns import has_times
 from .._inputs.numbers import read_numbers
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, part_of, silent
-from .._structure.graph import indicators
+from .._structure.centres import group_means, nearest_centre
 from .fits import BATCH, FEW_ROWS, FitInputs, FitResult, Job, clustered, run_jobs
 
 FIRST_BAND = 32
 # Fine centres for each cluster at the top of a band, and rows for each fine centre.
 FINENESS, ROWS_PER_CENTRE = 3, 40
-STARTS = 24
+STARTS, LLOYD_STEPS = 32, 8
+# Up to this many values it is cheap to try the two best results, which the fine centres
+# cannot always tell apart.
+SECOND_TRY = 30_000
+# The fine centres are seeded in this many rounds, and then improved in this many.
+SEEDING_ROUNDS, FINE_ITERATIONS = 12, 3
 # Beyond this many rows, or this many for each cluster, the centres are found on a sample.
 MOST_ROWS, ROWS_PER_CLUSTER = 30_000, 200
+
+
+def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
+    """`predict`, which by itself is far off for timestamps and map coordinates."""
+    centres, X = model.cluster_centers_, kmeans_input(X)
+    if sparse.issparse(X) or np.abs(centres).max() < 100 * np.ptp(centres, axis=0).max():
+        return model.predict(X)
+    rows = validate_data(model, X, reset=False, dtype=[np.float64, np.float32])
+    return nearest_centre(rows - centres[0], centres - centres[0])[0]
 
 
 def kmeans_input(X: TableLike) -> TableLike:
@@ -39,19 +54,29 @@ def kmeans_input(X: TableLike) -> TableLike:
     return read_numbers(X).rounded if has_times(X) else X
 
 
+class _Draw(NamedTuple):
+    order: NDArray  # a sample is the start of this
+    keys: NDArray  # in that order
+    chances: NDArray
+
+
 class _Rows(NamedTuple):
+    """Weighted rows, less an origin near them: KMeans.predict loses an offset's digits."""
+
     points: Points
     weights: NDArray
-    priorities: NDArray | None = None  # each row's chance, and its random key in the draw
+    origin: NDArray | float = 0.0
+    draw: _Draw | None = None
 
     def sample(self, size: int) -> "_Rows":
         """Weighted rows whose inertia stands for that of all (Bachem et al., arXiv:1702.08248)."""
-        if self.priorities is None or size >= len(self.weights):
+        if self.draw is None or size >= len(self.weights):
             return self
-        chances, keys = self.priorities
-        cutoff = np.partition(keys, size)[size]
-        rows = (keys < cutoff).nonzero()[0]
-        return _Rows(self.points[rows], self.weights[rows] / np.minimum(1, chances[rows] * cutoff))
+        rows = np.sort(self.draw.order[:size][np.isfinite(self.draw.keys[:size])])
+        return _Rows(
+            self.points[rows],
+            self.weights[rows] / np.minimum(1, self.draw.chances[rows] * self.draw.keys[size]),
+        )
 
 
 class _Summary(NamedTuple):
@@ -62,18 +87,17 @@ class _Summary(NamedTuple):
     squares: NDArray  # their squared distances
     children: NDArray  # Ward's tree of them
 
-    def start(self, k: int, seed: int) -> NDArray:
-        """The best k centres found for the fine ones."""
-        m = len(self.weights)
-        if k >= m:
-            return dense(self.centres[np.arange(k) % m])
-        codes = cut(self.children, k)
+    def starts(self, k: int, seed: int, count: int) -> list[NDArray]:
+        """Up to `count` of the best sets of k centres found for the fine ones."""
+        if k >= (m := len(self.weights)):
+            return [dense(self.centres[np.arange(k) % m])]
+        found = [cut(self.children, k)]
         if k <= FIRST_BAND:
-            codes = self._lloyd(
-                np.vstack([codes, self._seedings(k, np.random.default_rng([seed, k]))]), k
+            found = self._lloyd(
+                np.vstack([*found, self._seedings(k, np.random.default_rng([seed, k]))]), k
             )
-        members = (codes == np.arange(k)[:, None]) * self.weights
-        return (members / members.sum(axis=1, keepdims=True)) @ self.centres
+        members = [(codes == np.arange(k)[:, None]) * self.weights for codes in found[:count]]
+        return [(each / each.sum(axis=1, keepdims=True)) @ self.centres for each in members]
 
     def _seedings(self, k: int, rng: np.random.Generator) -> NDArray:
         """The codes after k-means++, for all starts at once."""
@@ -85,41 +109,60 @@ class _Summary(NamedTuple):
             chances = np.minimum(nearest, squares, out=nearest) * self.weights
         return codes
 
-    def _lloyd(self, codes: NDArray, k: int) -> NDArray:
-        """Improve all starts at once, from the distances alone, and give the best."""
-        best, lowest, m = codes[0], np.inf, len(self.weights)
-        for _ in range(8):
+    def _lloyd(self, codes: NDArray, k: int) -> list[NDArray]:
+        """Improve all starts at once, from the distances alone. The best result comes first."""
+        ended, m = dict[float, NDArray](), len(self.weights)
+        for step in range(LLOYD_STEPS):
             shares = (codes[:, None] == np.arange(k)[:, None]) * self.weights
             totals = shares.sum(axis=2, keepdims=True)
             shares /= np.where(totals > 0, totals, 1)
             means = (shares.reshape(-1, m) @ self.squares).reshape(shares.shape)
             spreads = np.einsum("skm,skm->sk", means, shares)[..., None] / 2
             inertias = np.where(totals > 0, spreads * totals, np.inf).sum(axis=(1, 2))
-            if inertias.min() < lowest:
-                best, lowest = codes[inertias.argmin()], inertias.min()
+            if step:  # only the better half of the starts go on
+                kept = inertias.argsort()[: max(3, len(codes) // 2)]
+                codes, means, spreads, inertias = (
+                    codes[kept],
+                    means[kept],
+                    spreads[kept],
+                    inertias[kept],
+                )
             moved = (means - spreads).argmin(axis=1)
-            if not len(codes := moved[(moved != codes).any(axis=1)]):
+            going = (moved != codes).any(axis=1) & (step < LLOYD_STEPS - 1)
+            ended.update(
+                zip(inertias[~going].astype(np.float32).tolist(), codes[~going], strict=True)
+            )
+            if not len(codes := moved[going]):
                 break
-        return best
+        return [ended[inertia] for inertia in sorted(ended) if inertia < np.inf] or [
+            cut(self.children, k)
+        ]
 
 
-def _summarise(band: int, seed: int, rows: _Rows) -> FitResult:
-    size = FINENESS * band
-    centres, weights, _ = rows.sample(ROWS_PER_CENTRE * size)
-    if not sparse.issparse(centres):
-        centres = centres - (origin := np.median(centres[:: 1 + len(weights) // 64], axis=0))
-    if len(weights) > 2 * size:
-        first = kmeans_plusplus(
-            centres, size, sample_weight=weights, random_state=seed, n_local_trials=2
-        )[0]
-        codes = (
-            KMeans(size, init=first, n_init=1, max_iter=4, tol=0)
-            .fit(centres, sample_weight=weights)
-            .labels_
+def _fine_centres(rows: _Rows, size: int, rng: np.random.Generator) -> tuple[Points, NDArray]:
+    """k-means++ with several centres to a round, and a few of Lloyd's iterations."""
+    X, weights = rows.points, rows.weights
+    lengths, nearest = squared_lengths(X), np.full(len(weights), np.inf)
+    codes, chances = np.zeros(len(weights), np.intp), weights
+    for part in [slice(0, 1), *pieces(size - 1, -(-size // SEEDING_ROUNDS), 1)]:
+        picks = np.argpartition(
+            -chances / rng.exponential(size=len(chances)), part.stop - part.start
         )
-        members = indicators(codes, weights).T
-        weights = members.sum(axis=1)
-        centres = sparse.diags_array(1 / np.where(weights > 0, weights, 1)) @ members @ centres
+        found, squares = nearest_centre(X, X[picks[: part.stop - part.start]])
+        codes = np.where((squares := squares + lengths) < nearest, found + part.start, codes)
+        chances = np.minimum(nearest, squares.clip(0), out=nearest) * weights
+    for _ in range(FINE_ITERATIONS):
+        codes = nearest_centre(X, group_means(X, codes, weights)[np.bincount(codes, weights) > 0])[
+            0
+        ]
+    return group_means(X, codes, weights), np.bincount(codes, weights)
+
+
+def _summarise(size: int, seed: int, rows: _Rows) -> FitResult:
+    some = rows.sample(ROWS_PER_CENTRE * size)
+    centres, weights = some.points, some.weights
+    if len(weights) > size:
+        centres, weights = _fine_centres(some, size, np.random.default_rng([seed, size]))
     centres, weights = centres[weights > 0].astype(np.float64), weights[weights > 0]
     lengths = squared_lengths(centres)
     squares = (lengths[:, None] + lengths - 2 * dense(centres @ centres.T)).clip(0)
@@ -128,11 +171,7 @@ def _summarise(band: int, seed: int, rows: _Rows) -> FitResult:
     children, _ = agglomerate(
         squares * np.outer(weights, weights) / np.add.outer(weights, weights), weights, ward
     )
-    return FitResult(
-        output=_Summary(
-            centres if sparse.issparse(centres) else centres + origin, weights, squares, children
-        )
-    )
+    return FitResult(output=_Summary(centres, weights, squares, children))
 
 
 def _fit(summary: _Summary, k: int, seed: int, rows: _Rows) -> FitResult:
@@ -141,65 +180,64 @@ def _fit(summary: _Summary, k: int, seed: int, rows: _Rows) -> FitResult:
         raise ValueError(f"Cannot make {k} clusters from {n} rows.")
     # scikit-learn's tolerance is relative to one column's variance, which in many columns
     # buys iterations that gain nothing.
-    model = KMeans(
-        k, init=summary.start(k, seed), n_init=1, tol=2e-5 * max(d, 5), random_state=seed
+    tol, some = 2e-5 * max(d, 5), rows.sample(max(MOST_ROWS, ROWS_PER_CLUSTER * k))
+    starts = summary.starts(
+        k, seed, 2 if n > 2 * FINENESS * FIRST_BAND and n * d <= SECOND_TRY else 1
     )
-    some = rows.sample(max(MOST_ROWS, ROWS_PER_CLUSTER * k))
-    model.fit(some.points, sample_weight=some.weights)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        models = [
+            KMeans(k, init=start, n_init=1, tol=tol, random_state=seed).fit(
+                some.points, sample_weight=some.weights
+            )
+            for start in starts
+        ]
+    model = min(models, key=lambda each: each.inertia_)
     if some is not rows:
-        model.labels_ = model.predict(rows.points)
+        codes, squares = nearest_centre(rows.points, model.cluster_centers_)
+        model.labels_ = codes.astype(np.int32)
+        model.inertia_ = float(rows.weights @ (squares + squared_lengths(rows.points)))
+    model.init, model.cluster_centers_ = (
+        model.init + rows.origin,
+        model.cluster_centers_ + rows.origin,
+    )
     return clustered(model, model.labels_, n)
 
 
 class KMeansFamily:
-    def __init__(self, inputs: FitInputs) -> None:
-        self.inputs, self.X = inputs, kmeans_input(inputs.X)
+    def __init__(self, inputs: FitInputs, top: int = 0) -> None:
+        """If every k up to `top` will be wanted anyway, they share one band after the first."""
+        self.inputs, self.X, self.top = inputs, kmeans_input(inputs.X), top
         self._summaries: dict[int, FitResult] = {}
 
     @cached_property
     def _rows(self) -> _Rows:
-        points, weights = read_numbers(self.X).rounded, self.inputs.weights.values
+        points, weights, origin = read_numbers(self.X).rounded, self.inputs.weights.values, 0.0
         if not sparse.issparse(points):
-            points = np.ascontiguousarray(
-                points, np.float32 if points.dtype == np.float32 else float
-            )
+            points = np.asarray(points, np.float32 if points.dtype == np.float32 else np.float64)
+            origin = np.median(points[:: 1 + len(points) // 64], axis=0)
+            points = np.subtract(points, origin, order="C")
         if np.count_nonzero(weights) <= ROWS_PER_CENTRE * FINENESS * FIRST_BAND:
-            return _Rows(points, weights)
-        # Half the chance goes by distance from the mean, so that small, far clusters are drawn.
-        mean, far = (weights @ points / weights.sum()).astype(points.dtype), np.empty(len(weights))
-        for part in pieces(
-            len(far), len(far) if sparse.issparse(points) else 2**17 / points.shape[1]
-        ):
-            block = points[part]
-            far[part] = (
-                squared_lengths(block) - 2 * block @ mean + mean @ mean
-                if sparse.issparse(block)
-                else squared_lengths(block - mean)
-            )
-        chances = weights * (1 / weights.sum() + far.clip(0) / (weights @ far or 1))
+            return _Rows(points, weights, origin)
+        # Half the chance goes by distance from the middle, so that small, far clusters are drawn.
+        far = squared_lengths(points)
+        chances = weights * (1 / weights.sum() + far / (weights @ far or 1))
         keys = np.random.default_rng([self.inputs.seed, 1]).random(len(far))
-        return _Rows(
-            points,
-            weights,
-            np.array(
-                [
-                    chances,
-                    np.divide(keys, chances, out=np.full(len(far), np.inf), where=chances > 0),
-                ]
-            ),
-        )
+        keys = np.divide(keys, chances, out=np.full(len(far), np.inf), where=chances > 0)
+        order = keys.argsort()
+        return _Rows(points, weights, origin, _Draw(order, keys[order], chances))
+
+    def _fine_size(self, k: int) -> int:
+        if FIRST_BAND < k <= self.top:
+            return max(FINENESS * FIRST_BAND, self.top * 3 // 2)
+        return FINENESS * max(FIRST_BAND, 1 << (min(k, len(self.inputs.weights)) - 1).bit_length())
 
     def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
         ks, seed = [params["n_clusters"] for params in grid], self.inputs.seed
-        band = {
-            k: max(FIRST_BAND, 1 << (min(k, len(self.inputs.weights)) - 1).bit_length()) for k in ks
-        }
-        new = sorted(set(band.values()) - self._summaries.keys(), reverse=True)
-        self._summaries.update(
-            zip(new, self._run([(0, partial(_summarise, top, seed)) for top in new]), strict=True)
-        )
+        new = sorted(set(map(self._fine_size, ks)) - self._summaries.keys(), reverse=True)
+        fits = self._run([(0, partial(_summarise, size, seed)) for size in new])
+        self._summaries.update(zip(new, fits, strict=True))
         for part in pieces(len(ks), BATCH):
-            summaries = [self._summaries[band[k]] for k in ks[part]]
+            summaries = [self._summaries[self._fine_size(k)] for k in ks[part]]
             jobs: list[Job] = [
                 (0, partial(_fit, each.output, k, seed))
                 for k, each in zip(ks[part], summaries, strict=True)

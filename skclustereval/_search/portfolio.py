@@ -12,6 +12,7 @@ from sklearn.mixture import GaussianMixture
 
 from .._clusterers.pipelines import Estimator, Params, setting
 from .._distances.interface import MetricLike
+from .._distances.merging import cut
 from .._distances.table import prepare_points
 from .._inputs.arrays import Points, TableLike
 from .._inputs.columns import check_two_dimensional
@@ -22,17 +23,21 @@ from .._inputs.weights import read_weights
 from .._runtime.progress import Advance, silent
 from .._runtime.threads import native_threads, one_blas_thread
 from .._runtime.workers import count_threads, map_threads
+from .._structure.centres import indicators, nearest_centre
 from .._structure.communities import CommunityTree
 from .._structure.coordinates import NARROW, Projection, gross_outliers, leading_axes
-from .._structure.graph import MOST_ROWS, NeighborGraph, indicators, neighbor_graph
+from .._structure.graph import MOST_ROWS, NeighborGraph, neighbor_graph
 from .._structure.hdbscan import dense_groups
 from .._structure.ties import spread_ties
-from .._structure.voting import Cells, nearest_centre
+from .._structure.voting import Cells
 from .fits import FitInputs, FitResult, attempt, clustered
 from .kmeans import KMeansFamily
 
 # The principal axes that a mixture is fitted on.
 MIXTURE_COLUMNS = 10
+MOST_CELLS = 700
+# Unless the user asks for more, candidates go up to this many clusters, of this mean size.
+MOST_CLUSTERS, ROWS_PER_CLUSTER = 500, 8
 
 
 class PortfolioClusterer(ClusterMixin, BaseEstimator):
@@ -85,9 +90,9 @@ def _label_all(models: Sequence[PortfolioClusterer], X: NDArray, threads: int) -
             if isinstance(fitted := model.model_, GaussianMixture):
                 labels[id(model)] = fitted.predict(reduced[:, :MIXTURE_COLUMNS])
             else:
-                labels[id(model)] = nearest_centre(
-                    reduced, fitted.cluster_centers_, threads
-                ).astype(np.int16)
+                labels[id(model)] = nearest_centre(reduced, fitted.cluster_centers_, threads)[
+                    0
+                ].astype(np.int16)
     return [labels[id(model)] for model in models]
 
 
@@ -110,7 +115,10 @@ class Portfolio:
         self.has_ties = self.X is not self._recorded
         self._axes = leading_axes(self.X, NARROW)
         self.reduced = self.X @ self._axes
-        self.kmeans = KMeansFamily(replace(inputs, X=self.reduced, weights=self.weights))
+        self.kmeans = KMeansFamily(
+            replace(inputs, X=self.reduced, weights=self.weights, n_jobs=self.threads),
+            min(MOST_CLUSTERS, len(self.rows) // ROWS_PER_CLUSTER),
+        )
         self._fits: dict[Hashable, FitResult] = {}
 
     @cached_property
@@ -153,7 +161,8 @@ class Portfolio:
 
     @cached_property
     def _cells(self) -> Cells:
-        return Cells(self._recorded, self.tree.leaves)
+        tree = self.tree
+        return Cells(self._recorded, cut(tree.children, min(tree.most, MOST_CELLS))[tree.leaves])
 
     def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
         """Each candidate's fit, with the labels of all rows."""

@@ -22,12 +22,14 @@ from .._structure.separation import Separation, local_dimension
 from .candidates import CandidateResult
 from .criteria import Criterion, Results
 from .empty_wins import count_distinct
-from .portfolio import MIXTURE_COLUMNS, OnSample, Portfolio
+from .portfolio import MIXTURE_COLUMNS, MOST_CLUSTERS, ROWS_PER_CLUSTER, OnSample, Portfolio
 from .strategies import LAST_DENSE_K, growing_steps
 from .sweep import Sweep
 
 # Under this local dimension, rows lie densely enough to show where clusters end.
 FLAT = 2.5
+# Data is thin if three principal axes hold this share of its variance.
+THIN = 0.85
 # A cluster is fully set apart at this separation, or at this density silhouette.
 CLEAR_BORDER, CLEAR_GAP = 0.9, 0.7
 # Under this mean separation, a partition's borders are arbitrary.
@@ -37,12 +39,12 @@ SHARPNESS = 16
 # The lead in BIC at which data is clearly round blobs, and the silhouette of such blobs.
 CLEARLY_ROUND, BLOBS = 25, 0.45
 # A partition that keeps this share of the blobs' silhouette only merges them.
-COMPACT = 0.7
+COMPACT = 0.6
 # Levels differ at least this many times in their numbers of clusters.
 LEVEL_RATIO = 1.5
-MOST_CLUSTERS = 500
-# HDBSCAN's min_samples, and its min_cluster_size as a share of the rows.
-DENSITY_SETTINGS = ((3, 0.1), (3, 0.025), (5, 0.1), (5, 0.025), (10, 0.1), (10, 0.025), (10, 0.01))
+# HDBSCAN's min_samples, and its min_cluster_size as a share of the rows. Only flat data,
+# where it does well, gets more than the first three.
+DENSITY_SETTINGS = ((5, 0.1), (5, 0.025), (10, 0.01), (3, 0.1), (3, 0.025), (10, 0.1), (10, 0.025))
 
 REASONS = {
     "consensus": "the nearest to the consensus of the candidates that fit the neighbour graph, "
@@ -163,17 +165,11 @@ class PortfolioRule(Criterion):
             return Choice(sweep.ranked[0], "distinct")
         if not self.is_flat:
             best = self.consensus(sound)
-            # Noise in further columns hides a flat shape, but not its borders.
-            if self.separation(best) < APART:
-                apart = [
-                    each
-                    for each in sound
-                    if each.sound.count < best.sound.count and self.separation(each) > 0.97
-                ]
-                if apart and self._by_borders(
-                    rival := max(apart, key=self._by_borders)
-                ) > 2 * self._by_borders(best):
-                    return Choice(rival, "apart")
+            # Noise in further columns hides a flat shape from the neighbours, but not its borders.
+            if self._is_thin() and self.separation(best) < APART:
+                coarser = [each for each in sound if each.sound.count < best.sound.count]
+                if apart := [each for each in coarser if self.separation(each) > CLEAR_BORDER]:
+                    return Choice(max(apart, key=self._by_borders), "apart")
             return Choice(best, "consensus")
         # Of equal partitions, k-means' is reported only if no density separates the clusters.
         best = max(
@@ -190,11 +186,15 @@ class PortfolioRule(Criterion):
             return Choice(mixture, "mixture") if mixture else Choice(blobs, "blobs")
         own, theirs = best.measures["silhouette"], blobs.measures["silhouette"]
         merges = (
-            blobs.sound.count > best.sound.count and theirs >= BLOBS and own >= COMPACT * theirs
+            blobs.sound.count >= best.sound.count and theirs >= BLOBS and own >= COMPACT * theirs
         )
         if merges and self._roundness(means) > CLEARLY_ROUND:
             return Choice(blobs, "blobs")
         return Choice(best, "apart")
+
+    def _is_thin(self) -> bool:
+        variances = self.portfolio.reduced.var(axis=0)
+        return bool(variances[:3].sum() > THIN * self.portfolio.X.var(axis=0).sum())
 
     def _roundness(self, means: Sequence[CandidateResult]) -> float:
         X, counts = self.portfolio.reduced[:, :MIXTURE_COLUMNS], self.portfolio.weights.counts
@@ -249,12 +249,18 @@ class PortfolioRule(Criterion):
         return chosen
 
 
-def _grid(portfolio: Portfolio, ks: Sequence[int] | None, distinct: int) -> list[Params]:
+def _grid(
+    portfolio: Portfolio, ks: Sequence[int] | None, distinct: int, is_flat: bool
+) -> list[Params]:
     n, tree = len(portfolio.rows), portfolio.tree
     if ks is None:
-        most = min(MOST_CLUSTERS, max(n // 8, min(LAST_DENSE_K, n // 3), 2), distinct)
+        most = min(
+            MOST_CLUSTERS, max(n // ROWS_PER_CLUSTER, min(LAST_DENSE_K, n // 3), 2), distinct
+        )
         ks = sorted({*growing_steps(most), *(k for k in tree.most_persistent(4) if k <= most)})
-    density = dict.fromkeys((near, max(5, int(share * n))) for near, share in DENSITY_SETTINGS)
+    density = dict.fromkeys(
+        (near, max(5, int(share * n))) for near, share in DENSITY_SETTINGS[: None if is_flat else 3]
+    )
     return [
         *({"algorithm": "KMeans", "n_clusters": k} for k in ks),
         *(
@@ -275,5 +281,5 @@ def run_portfolio(
         sweep = Sweep(
             data, OnSample(portfolio), rule, ScoringOptions(n_jobs=rule.n_jobs), verbose=verbose
         )
-        sweep.evaluate(_grid(portfolio, ks, count_distinct(data, MOST_CLUSTERS)))
+        sweep.evaluate(_grid(portfolio, ks, count_distinct(data, MOST_CLUSTERS), rule.is_flat))
         return sweep, rule, rule.choose(sweep, ks) if sweep.ranked else None

@@ -253,7 +253,9 @@ class ClusterAssigner(BaseEstimator):
         # A heavy row takes the places that its copies would.
         weights = self._data.weights
         counts = np.minimum(weights.counts[found], NEIGHBORS)
-        places = np.minimum(counts.cumsum(axis=1), NEIGHBORS) - np.minimum(counts.cumsum(axis=1) - counts, NEIGHBORS)
+        places = np.minimum(counts.cumsum(axis=1), NEIGHBORS) - np.minimum(
+            counts.cumsum(axis=1) - counts, NEIGHBORS
+        )
         votes *= places * np.minimum(weights.values[found], weights.unit)
         support = np.einsum("ijk,ik->ij", codes[:, :, None] == codes[:, None], votes)
         return codes[np.arange(len(codes)), support.argmax(axis=1)]

@@ -11,7 +11,7 @@ from .._clusterers.pipelines import Params, can_transform, final_step, split, tr
 from .._inputs.arrays import TableLike
 from .._inputs.fingerprint import fingerprint
 from .._inputs.tables import count_rows
-from .._search.kmeans import kmeans_input
+from .._search.kmeans import kmeans_input, kmeans_predict
 from .._search.record import Record
 
 
@@ -20,6 +20,8 @@ def apply_winner(record: Record, method: str, X: TableLike, params: Params) -> T
     prefix, final = final_step(winner)
     if record.setup.estimator == "kmeans" and final is winner:
         # Ours is known to leave X alone, so it needs no copy.
+        if method == "predict":
+            return kmeans_predict(winner, X, **params)
         return getattr(winner, method)(kmeans_input(X), **params)
     # KPrototypes must be told its categorical columns at every call.
     told = {"categorical": record.setup.fit_params.get(f"{prefix}categorical")}

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.merging import agglomerate, average, cut
-from .graph import NeighborGraph, indicators
+from .centres import indicators
+from .graph import NeighborGraph
 
 # Rows in one of the first communities, roughly.
 SMALLEST = 12
@@ -55,6 +56,6 @@ def move_rows(graph: NeighborGraph, codes: NDArray, resolution: float, seed: int
         # If all moved at once, pairs of rows would swap places for ever.
         chosen = moves[rng.random(len(moves)) < 0.7]
         codes[owner[chosen]] = pulls.indices[chosen]
-        if len(moves) <= n / 500:
+        if len(moves) <= n / 200:
             break
     return np.unique(codes, return_inverse=True)[1]

@@ -18,7 +18,7 @@ from .._runtime.threads import one_blas_thread
 from .._runtime.workers import map_threads
 from .communities import CommunityTree
 from .coordinates import WIDEST, coordinates, unit_rows
-from .graph import neighbor_graph
+from .graph import NEIGHBORS, neighbor_graph
 from .reference import Reference, category_blocks
 from .ties import spread_ties
 
@@ -27,8 +27,9 @@ REFERENCES = 6
 PARTS = (2, 3, 4, 6, 9, 13, 20, 30, 45)
 # Added to each share, since its logarithm is taken.
 FEW_EDGES = 0.003
-# In the logarithm, the data must lead by this much, and by the references' own deviation.
-MARGIN = 0.18
+# In the logarithm, the data must lead by twice the references' own deviation, and by the
+# first of these on average or by the second for one number of parts.
+MEAN_LEAD, SINGLE_LEAD = 0.1, 1.0
 
 
 class Evidence(NamedTuple):
@@ -39,14 +40,14 @@ class Evidence(NamedTuple):
     is_clear: bool
 
 
-def _log_broken(X: NDArray) -> float:
-    graph = neighbor_graph(prepare_points(X), 1)
+def _log_broken(X: NDArray) -> NDArray:
+    graph = neighbor_graph(prepare_points(X), 1, min(NEIGHBORS, max(3, len(X) // 6)))
     tree = CommunityTree(graph, 0)
     links, shares = graph.links(tree.leaves).toarray(), []
     for k in [k for k in PARTS if k <= max(2, len(X) / 4)]:
         groups = cut(tree.children, min(k, tree.most))
         shares.append(links[groups[:, None] != groups].sum() if tree.most > 1 else 0.5)
-    return float(np.log(np.array(shares) + FEW_EDGES).mean())
+    return np.log(np.array(shares) + FEW_EDGES)
 
 
 def weigh_evidence(
@@ -66,8 +67,15 @@ def weigh_evidence(
         own, *others = map_threads(
             _log_broken, [unit_rows(each) if on_sphere else each for each in sets], threads
         )
-    clear = np.mean(others) - own > MARGIN + np.std(others, ddof=1)
-    return Evidence(np.exp(own) - FEW_EDGES, np.exp(np.mean(others)) - FEW_EDGES, bool(clear))
+    leads = np.array(others) - own
+
+    def assured(lead: NDArray) -> NDArray:
+        return lead.mean(axis=0) - 2 * lead.std(axis=0, ddof=1)
+
+    clear = assured(leads.mean(axis=1)) > MEAN_LEAD or assured(leads).max() > SINGLE_LEAD
+    return Evidence(
+        np.exp(own.mean()) - FEW_EDGES, np.exp(np.mean(others)) - FEW_EDGES, bool(clear)
+    )
 
 
 def has_clusters(data: PreparedData, rows: NDArray | None = None) -> bool:

@@ -9,6 +9,7 @@ from scipy import sparse
 from .._distances.interface import PreparedData
 from .._distances.neighbors import search_for
 from .._runtime.threads import one_blas_thread
+from .centres import indicators
 
 NEIGHBORS = 15
 # Larger data is represented by a sample: the search is quadratic in many columns.
@@ -34,13 +35,6 @@ class NeighborGraph:
             (starts == codes[self.adjacency.indices]) & (starts >= 0)
         ].sum()
         return float(inside - (np.bincount(codes.astype(np.intp) + 1, self.degrees)[1:] ** 2).sum())
-
-
-def indicators(codes: NDArray, values: NDArray | None = None) -> sparse.csr_array:
-    """A (rows, clusters) matrix with each row's value, or 1, in its cluster's column."""
-    values, n = np.ones(len(codes)) if values is None else values, len(codes)
-    parts = values, codes.astype(np.int32), np.arange(n + 1, dtype=np.int32)
-    return sparse.csr_array(parts, shape=(n, int(codes.max()) + 1))
 
 
 def neighbor_graph(data: PreparedData, threads: int, k: int = NEIGHBORS) -> NeighborGraph:

@@ -8,7 +8,7 @@ order to be one-peaked in, so they are shuffled.
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 
 def one_peaked(ordered: NDArray) -> NDArray:
@@ -57,15 +57,17 @@ class Reference:
         correlations = columns @ columns.T / n / np.outer(variances, variances)
         np.fill_diagonal(correlations, 1)
         spreads, axes = np.linalg.eigh(correlations)
-        self.mixing = (axes * np.sqrt(spreads.clip(0))).astype(np.float32)
+        mixing = axes * np.sqrt(spreads.clip(0))
+        self.mixing = (mixing / np.linalg.norm(mixing, axis=1, keepdims=True)).astype(np.float32)
 
     def draw(self) -> NDArray:
         drawn, rng = np.empty_like(self.X), self.rng
         for block in self.blocks:
             drawn[:, block] = rng.permutation(self.X[:, block])
         if len(self.numeric):
-            order = (self.mixing @ rng.standard_normal(self.values.shape, np.float32)).argsort(
-                axis=1
-            )
-            drawn[order, self.numeric[:, None]] = self.values
+            normal = self.mixing @ rng.standard_normal(self.values.shape, np.float32)
+            places = ndtr(normal) * (len(drawn) - 1)
+            below = places.astype(np.intp).clip(0, len(drawn) - 2)
+            low, high = (np.take_along_axis(self.values, below + step, axis=1) for step in (0, 1))
+            drawn[:, self.numeric] = (low + (places - below) * (high - low)).T
         return drawn

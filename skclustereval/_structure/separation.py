@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .graph import NeighborGraph, indicators
+from .centres import group_means, indicators
+from .graph import NeighborGraph
 
 # Rows are linked if each is among this many nearest of the other.
 MUTUAL = 10
@@ -50,8 +51,7 @@ class Separation:
 
     def _sides(self, codes: NDArray) -> NDArray:
         """Which half of its cluster each row is in, along the cluster's longest axis."""
-        members = indicators(codes).T
-        offsets = self.X - (members @ self.X / np.bincount(codes).clip(1)[:, None])[codes]
+        offsets = self.X - group_means(self.X, codes)[codes]
         along = offsets @ np.random.default_rng(0).standard_normal(offsets.shape[1])
         for _ in range(3):  # the power method, for all clusters at once
             axes = indicators(codes, along).T @ offsets

@@ -6,38 +6,21 @@ cell's rows vote, the nearer the more. So a sampled row always gets its own labe
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from .._inputs.arrays import squared_lengths
-from .._runtime.memory import pieces
-from .._runtime.workers import map_threads
-from .graph import indicators
-
-
-def nearest_centre(X: NDArray, centres: NDArray, threads: int = 1) -> NDArray:
-    halves = squared_lengths(centres) / 2
-
-    def nearest(cut: slice) -> NDArray:
-        closeness = X[cut] @ centres.T
-        closeness -= halves
-        return closeness.argmax(axis=1)
-
-    cuts = pieces(len(X), max(256, 2**17 / len(centres)))
-    return np.concatenate(list(map_threads(nearest, cuts, threads)))
+from .centres import group_means, nearest_centre
 
 
 class Cells:
     def __init__(self, rows: NDArray, groups: NDArray) -> None:
         """`groups` numbers small, compact groups of the rows from 0."""
-        centres = (
-            sparse.diags_array(1 / np.bincount(groups)) @ indicators(groups).T @ rows
-        ).astype(rows.dtype)
-        used, cells = np.unique(nearest_centre(rows, centres), return_inverse=True)
+        centres = group_means(rows, groups)
+        used, cells = np.unique(nearest_centre(rows, centres)[0], return_inverse=True)
         self.rows, self.centres, self.cells = rows, centres[used], cells
 
     def vote(self, X: NDArray, labelings: NDArray, threads: int) -> NDArray:
         """The labels of X under each of several labelings of the sample."""
-        cells, count = nearest_centre(X, self.centres, threads), len(self.centres)
+        cells, count = nearest_centre(X, self.centres, threads)[0], len(self.centres)
         result = np.empty((len(labelings), len(X)), labelings.dtype)
         for centre, voters, asking in zip(
             self.centres, _members(self.cells, count), _members(cells, count), strict=True

@@ -38,7 +38,7 @@ def check(exam: Examination) -> str | None:
     rows = training.weights.values > 0
     if only_outliers := count_outliers(clustering.sizes):
         rows &= clustering.codes == clustering.sizes.argmax()
-    if rows.sum() < 2 * FEWEST_ROWS:
+    if rows.sum() < 3 * FEWEST_ROWS:
         raise Skipped("there are too few rows to tell")
     evidence = weigh_evidence(data, rows.nonzero()[0], exam.rng("no_structure"), exam.threads)
     if evidence.is_clear or (not embedded and not only_outliers and shape.has_gaps(exam)):

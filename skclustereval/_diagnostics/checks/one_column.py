@@ -10,7 +10,7 @@ from ..._inputs.columns import Column, read_columns
 from ..._inputs.tables import as_table, random_rows, take_rows, with_column_reordered
 from ..._search.record import is_transformer
 from ..._selection.encoding import is_identifier
-from ..._structure.graph import indicators
+from ..._structure.centres import indicators
 from ..examination import Examination, Skipped
 
 SAMPLE_ROWS = 3000

@@ -5,7 +5,7 @@ Where that cancels, it is taken again relative to a member of the cluster.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -67,7 +67,7 @@ class CenteredPoints:
         means += terms
         return means, terms
 
-    def exact_means(self, members: NDArray, rows: NDArray) -> NDArray:
+    def exact_means(self, members: NDArray, rows: NDArray, memory: int) -> NDArray:
         """Mean squared distances from `rows` to one cluster, free of cancellation."""
         points, weights = self.points, self.weights[members]
         anchor = members[weights.argmax(keepdims=True)]
@@ -77,7 +77,7 @@ class CenteredPoints:
             anchor = weights.argmax(keepdims=True)
             members, rows = np.split(np.arange(points.shape[0]), [len(members)])
         origin = dense(points[anchor])[0]
-        run = min(RUN, budget() / (256 * (points.shape[1] + 1)))
+        run = min(RUN, memory / (256 * (points.shape[1] + 1)))
         shares, shift, square = weights / weights.sum(), np.zeros(len(origin)), 0.0
         for cut in pieces(len(members), run):
             offsets = self.relative(dense(points[members[cut]]), origin)
@@ -108,15 +108,30 @@ class MomentMethod:
 
     def run(self, data: PreparedData, query: ClusterSumsQuery) -> None:
         centered = self.center(data)
-        most = budget() / (96 * centered.points.shape[1])
-        for labeling, count in enumerate(query.counts):
-            for group in pieces(count, most):
-                _sum_group(centered, data.weights.values, query, labeling, group)
-                query.advance((group.stop - group.start) / sum(query.counts))
+        # Several labelings go to a thread each, and a single one shares its rows among threads.
+        heavy = query.n_targets * (sum(query.counts) + centered.points.shape[1]) > 2**20
+        apart = query.threads if heavy and len(query.counts) >= query.threads else 1
+        each, memory = (
+            replace(query, threads=query.threads // apart if heavy else 1),
+            budget() // query.threads,
+        )
+
+        def serve(labeling: int) -> float:
+            for group in pieces(query.counts[labeling], memory / (96 * centered.points.shape[1])):
+                _sum_group(centered, data.weights.values, each, labeling, group, memory)
+            return query.counts[labeling] / sum(query.counts)
+
+        for share in map_threads(serve, range(len(query.counts)), apart):
+            query.advance(share)
 
 
 def _sum_group(
-    centered: CenteredPoints, weights: NDArray, query: ClusterSumsQuery, labeling: int, group: slice
+    centered: CenteredPoints,
+    weights: NDArray,
+    query: ClusterSumsQuery,
+    labeling: int,
+    group: slice,
+    memory: int,
 ) -> None:
     """Serve a query for some consecutive clusters of one labeling."""
     count = group.stop - group.start
@@ -138,11 +153,9 @@ def _sum_group(
         centered.finish(part, all_totals, codes, query.target_rows(cut))
         query.sink(labeling, group.start, cut, part)
 
-    step = min(budget() / (256 * query.threads), 2**18) / count
-    heavy = query.n_targets * (count + centered.points.shape[1]) > 2**20
-    threads = query.threads if heavy else 1
+    step, threads = min(memory / 256, 2**18) / count, query.threads
     # Repairs wait for a whole band, as each needs a pass over its cluster.
-    for band in pieces(query.n_targets, budget() / (32 * count)):
+    for band in pieces(query.n_targets, memory / (32 * count)):
         cuts = pieces(band.stop - band.start, step, band.start)
         sums = np.empty((count, band.stop - band.start))
         risky = np.hstack(list(map_threads(partial(block, sums=sums), cuts, threads)))
@@ -151,7 +164,7 @@ def _sum_group(
             rows = places + band.start
             members = ((codes == cluster) & (centered.weights > 0)).nonzero()[0]
             sums[cluster, places] = centered.exact_means(
-                members, rows if query.targets is None else query.targets[rows]
+                members, rows if query.targets is None else query.targets[rows], memory
             )
         for _ in map_threads(partial(deliver, sums=sums), cuts, threads):
             pass
