@@ -1,6 +1,6 @@
-"""How often the statistical claims hold, on generated data.
+"""How often the statistical claims hold.
 
-python benchmarks/calibration.py [diagnose] [shape] [coverage] [auto] [--seed N]
+python benchmarks/calibration.py [real] [noise] [blobs] [shape] [stability] [coverage] [auto] [--seed N]
 """
 
 import argparse
@@ -12,8 +12,10 @@ import shapes
 import suite
 from joblib import Parallel, delayed
 from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.datasets import make_blobs
 
 from skclustereval import (
+    AutoClusterer,
     SilhouetteKSelector,
     diagnose,
     silhouette_analysis,
@@ -31,57 +33,130 @@ def quietly(function, *args):
         return function(*args)
 
 
-def findings(X):
-    selector = SilhouetteKSelector(random_state=0).fit(X)
-    return [finding.code for finding in diagnose(selector, X, random_state=0).findings]
+def findings(X, ks=None, checks=None):
+    selector = SilhouetteKSelector(k_values=ks, random_state=0).fit(X)
+    return selector, [
+        finding.code for finding in diagnose(selector, X, checks=checks, random_state=0).findings
+    ]
 
 
-def generated(make, count, seed):
+def codes(X, checks=None):
+    return findings(X, None, checks)[1]
+
+
+def generated(make, count, seed, checks=None):
     sets = shapes.generate([make], count, seed, sizes=(150, 400, 1000, 3000))
-    return each(findings, ([X] for _, X, _ in sets))
+    return each(codes, ((X, checks) for _, X, _ in sets))
 
 
-def check_diagnose(seed):
-    for make in (shapes.uniform, shapes.one_gaussian, shapes.separated_blobs):
-        runs = generated(make, 100, seed)
-        tally = Counter(code for codes in runs for code in codes or ["no finding"])
-        print(f"{make.__name__}, of {len(runs)}: {dict(tally.most_common())}", flush=True)
+def tally(title, runs):
+    counts = Counter(code for found in runs for code in found or ["no finding"])
+    print(f"{title}, of {len(runs)}: {dict(counts.most_common())}", flush=True)
+
+
+def on_real_set(X, labelings):
+    selector, found = findings(X, range(2, 11))
+    own, better = (
+        suite.ari(labelings, each)
+        for each in (selector.labels_, AutoClusterer(random_state=0).fit_predict(X))
+    )
+    return found, selector.n_clusters_ < 2 / 3 * len(set(labelings[0])), better - own
+
+
+def check_real(seed):
+    runs = each(on_real_set, ((X, labelings) for _, X, labelings in suite.real()))
+    tally("real sets, k=2..10", [found for found, _, _ in runs])
+    for title, wanted in (("too coarse", True), ("not too coarse", False)):
+        said = [
+            bool({"finer_structure", "range_edge"} & set(found))
+            for found, coarse, _ in runs
+            if coarse == wanted
+        ]
+        print(f"  {title}: finer_structure or range_edge on {sum(said)} of {len(said)}")
+    for code in ("shape", "finer_structure"):
+        gains = np.array([gain for found, _, gain in runs if code in found])
+        print(f"  {code}: AutoClusterer's ARI is higher on {(gains > 0).sum()} of {len(gains)}")
+
+
+def check_noise(seed):
+    rng = np.random.default_rng(seed)
+    sets = [
+        (f"{kind} {n}x{d}", X)
+        for n, d in (
+            (150, 2),
+            (500, 2),
+            (2000, 2),
+            (500, 3),
+            (300, 5),
+            (1000, 10),
+            (500, 30),
+            (1000, 100),
+            (600, 300),
+        )
+        for kind, X in shapes.noises(rng, n, d).items()
+    ]
+    runs = each(codes, ((X, ["no_structure"]) for _, X in sets))
+    tally("noise", runs)
+    print("  missed:", [name for (name, _), found in zip(sets, runs, strict=True) if not found])
+
+
+def check_blobs(seed):
+    tally("clean blobs", generated(shapes.separated_blobs, 100, seed))
 
 
 def check_shape(seed):
     for make in (shapes.crescents, shapes.two_rings, shapes.touching_blobs, shapes.plain_blobs):
-        runs = generated(make, 40, seed)
-        print(f"{make.__name__}: shape on {sum('shape' in codes for codes in runs)} of 40")
-    if not suite.FOLDER.is_dir():
-        print("The suite is not here; skipped.")
-        return
-    runs = each(on_suite_set, ((X, labelings) for _, _, X, labelings in suite.load()))
-    ours, simple, loop, dense = np.array(runs).T
+        tally(make.__name__, generated(make, 40, seed, ["no_structure", "shape"]))
+    fired, loop, dense = np.array(
+        each(on_suite_set, ((X, labelings) for _, X, labelings in suite.load()))
+    ).T
     missed, good = (loop < 0.9) & (dense >= 0.9), loop >= 0.9
-    for name, fired in (("shape", ours), ("the simple rule", simple)):
-        print(
-            f"suite: {name} fires on {fired[missed].sum():.0f} of {missed.sum()} sets that "
-            f"HDBSCAN solves and KMeans does not, and {fired[good].sum():.0f} of "
-            f"{good.sum()} that KMeans solves"
-        )
+    print(
+        f"suite: shape on {fired[missed].sum():.0f} of {missed.sum()} sets that HDBSCAN solves and "
+        f"KMeans does not, and on {fired[good].sum():.0f} of {good.sum()} that KMeans solves"
+    )
 
 
 def on_suite_set(X, labelings):
-    selector = SilhouetteKSelector(None, suite.k_values(labelings), random_state=0).fit(X)
-    found = diagnose(selector, X, random_state=0).findings
-    tried = [HDBSCAN(size, copy=True).fit_predict(X) for size in (5, 10, 20, 40)]
-    tried = [labels for labels in tried if labels.max() > 0]
-    own, *others = (
-        r.score for r in silhouette_batch(X, [selector.labels_, *tried], metric="density")
+    selector, found = findings(X, None, ["one_column", "no_structure", "tiny_cluster", "shape"])
+    dense = max(
+        suite.ari(labelings, HDBSCAN(size, copy=True).fit_predict(X)) for size in (5, 10, 20, 40)
     )
-    # For comparison: HDBSCAN's best density score is over 0.3, and 0.15 over the winner's.
-    simple = max(others, default=0) > max(0.3, own + 0.15)
-    dense = max((suite.ari(labelings, labels) for labels in tried), default=0)
-    return (
-        any(f.code == "shape" for f in found),
-        simple,
-        suite.ari(labelings, selector.labels_),
-        dense,
+    return "shape" in found, suite.ari(labelings, selector.labels_), dense
+
+
+def stability_error(X, k):
+    """Against a plain bootstrap of all rows, with ten starts."""
+    selector = SilhouetteKSelector(k_values=[k], random_state=0).fit(X)
+    rng, jaccards = np.random.default_rng(0), []
+    for seed in range(30):
+        rows = rng.integers(len(X), size=len(X))
+        distinct, first = np.unique(rows, return_index=True)
+        new = KMeans(k, n_init=10, random_state=seed).fit_predict(X[rows])[first]
+        shared = np.bincount(selector.labels_[distinct] * k + new, minlength=k * k).reshape(k, k)
+        jaccards.append(
+            (shared / (shared.sum(axis=0) + shared.sum(axis=1)[:, None] - shared)).max(axis=1)
+        )
+    ours = diagnose(selector, X, checks=["unstable"], random_state=0).cluster_stability
+    return np.abs(ours - np.mean(jaccards, axis=0)).max()
+
+
+def check_stability(seed):
+    rng = np.random.default_rng(seed)
+    real = [
+        ("bio__pbmc4k", 8),
+        ("table__dry_bean", 7),
+        ("image__usps", 10),
+        ("signal__frog_calls", 5),
+    ]
+    cases = [(suite.enlarged(name, 10_000, rng, 0.3)[0], k) for name, k in real]
+    cases += [
+        (make_blobs(10_000, d, centers=k, cluster_std=spread, random_state=seed)[0], k)
+        for d, k, spread in ((2, 6, 2), (50, 4, 28), (20, 8, 12))
+    ]
+    print(
+        "stability: the worst cluster of each set is off by",
+        np.round(each(stability_error, cases), 2),
     )
 
 
@@ -96,12 +171,23 @@ def covered(sizes, average, weighted, n_scored, seed):
     exact = silhouette_score(X, labels, **options)
     draws = [
         silhouette_analysis(X, labels, n_scored=n_scored, random_state=i, **options)
-        for i in range(1000)
+        for i in range(500)
     ]
     return np.mean([abs(draw.score - exact) <= 1.96 * draw.stderr for draw in draws])
 
 
+def rare_rows_covered(seed):
+    X, labels = make_blobs(100_000, centers=[[0, 0], [100, 0]], random_state=seed)
+    labels[:400] ^= 1
+    exact = silhouette_score(X, labels)
+    draws = [silhouette_analysis(X, labels, n_scored=500, random_state=i) for i in range(150)]
+    return np.mean([abs(draw.score - exact) <= 1.96 * draw.stderr for draw in draws])
+
+
 def check_coverage(seed):
+    print(
+        f"With 0.4% of the rows mislabelled: {np.mean(each(rare_rows_covered, [[seed], [seed + 1]])):.1%}"
+    )
     cases = [
         (sizes, average, weighted, n_scored, seed)
         for sizes in ([1000] * 4, [995, 5], [4700, 250, 40, 10], [100] * 40)
@@ -146,7 +232,10 @@ def check_auto(seed):
 
 
 CHECKS = {
-    "diagnose": check_diagnose,
+    "real": check_real,
+    "noise": check_noise,
+    "blobs": check_blobs,
+    "stability": check_stability,
     "shape": check_shape,
     "coverage": check_coverage,
     "auto": check_auto,

@@ -4,6 +4,9 @@ from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
+import pandas as pd
+import peers as others
+import suite
 from matplotlib import pyplot
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
@@ -13,6 +16,7 @@ from sklearn.base import clone
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, Birch, KMeans
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
 import skclustereval as ours
@@ -66,6 +70,39 @@ def distances(n, rng):
     return cdist(X, X), labels
 
 
+def real(name):
+    """Rows of a real set, enlarged with a little noise. Without the data, the case is left out."""
+
+    def make(n, rng):
+        if (rows := suite.enlarged(name, n, rng)) is None:
+            raise FileNotFoundError(name)
+        return rows
+
+    return make
+
+
+def topics(n, rng, k=150, d=384):
+    chances = 1 / np.arange(1, k + 1) ** 0.8
+    labels = rng.choice(k, n, p=chances / chances.sum())
+    centres = 0.8 * rng.standard_normal((k, d), np.float32)
+    return normalize(centres[labels] + rng.standard_normal((n, d), np.float32)), labels
+
+
+def customers(n, rng, gaps=0.0, repeats=1):
+    labels = rng.integers(5, size=n)
+    columns = {}
+    for i in range(repeats):
+        columns |= {f"amount {i}{j}": rng.lognormal(labels * j / 9) for j in range(6)}
+        columns |= {
+            f"kind {i}{j}": np.array(list("abcdef"), object)[
+                (labels + rng.integers(j + 1, size=n)) % 6
+            ]
+            for j in range(4)
+        }
+    table = pd.DataFrame(columns)
+    return table.mask(rng.random(table.shape) < gaps) if gaps else table, labels
+
+
 def specialist(module, call):
     return (lambda: call(import_module(module))) if find_spec(module.partition(".")[0]) else None
 
@@ -107,6 +144,95 @@ def sweep(estimator, make=blobs, ks=range(2, 21), name="n_clusters", n_jobs=-1, 
     return build
 
 
+def default_sweep(make, ks, starts, **shape):
+    """The two differ in their starts, so only the number of candidates is compared."""
+
+    def build(n, rng):
+        X, _ = make(n, rng, **shape)
+        selector, loop = (
+            ours.SilhouetteKSelector(k_values=ks, n_jobs=-1, random_state=0),
+            KMeans(n_init=starts, random_state=0),
+        )
+        return lambda: len(selector.fit(X).results_["score"]), {
+            f"plain loop, n_init={starts}": lambda: len(plain_loop(loop, "n_clusters", ks, X))
+        }
+
+    return build
+
+
+def automatic(make, peer=None, **shape):
+    def build(n, rng):
+        X, _ = make(n, rng, **shape)
+        rivals = {
+            "UMAP with HDBSCAN": specialist("umap", lambda _: len(others.umap_hdbscan(X))),
+            "EVoC": specialist("evoc", lambda _: len(others.evoc(X, fill=False))),
+        }
+        if peer and rivals[peer]:  # which compiles its code on first use
+            others.umap_hdbscan(X[:300]) if "UMAP" in peer else others.evoc(X[:5000], fill=False)
+        return lambda: len(ours.AutoClusterer(random_state=0).fit_predict(X)), {
+            peer: rivals[peer]
+        } if peer else {}
+
+    return build
+
+
+def gower(gaps, compare=True):
+    def build(n, rng):
+        table, y = customers(n, rng, gaps)
+        # That package takes no missing values, so it is timed with them filled.
+        filled = table.ffill().bfill().astype({name: object for name in table if "kind" in name})
+
+        def theirs(module):
+            score = metrics.silhouette_score(
+                module.gower_matrix(
+                    filled.to_numpy(), cat_features=["kind" in name for name in table]
+                ),
+                y,
+                metric="precomputed",
+            )
+            return None if gaps else score
+
+        peers = {"gower and scikit-learn": specialist("gower", theirs)} if compare else {}
+        return lambda: ours.silhouette_score(table, y, metric="gower"), peers
+
+    return build
+
+
+def diagnosis(make):
+    def build(n, rng):
+        X, _ = make(n, rng)
+        selector = ours.SilhouetteKSelector(n_scored="auto", n_jobs=-1, random_state=0).fit(X)
+        return lambda: ours.diagnose(selector, X, random_state=0), {
+            "one scikit-learn silhouette": lambda: (
+                metrics.silhouette_score(X, selector.labels_) and None
+            )
+        }
+
+    return build
+
+
+def profile(n, rng):
+    table, y = customers(n, rng, 0.02, repeats=3)
+    return lambda: ours.profile_clusters(y, table), {}
+
+
+def assigned(method, **shape):
+    def build(n, rng):
+        X, y = blobs(2 * n, rng, **shape)
+        assigner, classifier = (
+            ours.ClusterAssigner().fit(X[:n], y[:n]),
+            KNeighborsClassifier().fit(X[:n], y[:n]),
+        )
+        peers = (
+            {"KNeighborsClassifier": lambda: classifier.predict(X[n:]).size}
+            if method == "predict"
+            else {}
+        )
+        return lambda: getattr(assigner, method)(X[n:]).size, peers
+
+    return build
+
+
 def search(n, rng):
     X, values = blobs(n, rng, d=4)[0], [0.8, 1.0, 1.3, 1.6, 2.0]
     selector = ours.SilhouetteSearch(DBSCAN(), {"eps": values}, noise_label=None, n_jobs=-1)
@@ -118,7 +244,7 @@ def search(n, rng):
 def sampled_sweep(make):
     def build(n, rng):
         X, ks = make(n, rng)[0], range(2, 21)
-        selector = ours.SilhouetteKSelector(KMeans(), ks, n_scored="auto", random_state=0)
+        selector = ours.SilhouetteKSelector(None, ks, n_scored="auto", n_jobs=-1, random_state=0)
 
         def bare_fits():
             return [KMeans(k, random_state=0).fit(X).labels_.max() + 1 for k in ks]
@@ -235,7 +361,41 @@ N = 20_000
 KMEANS = KMeans(random_state=0)
 EUCLIDEAN = ("scikit-learn", "genieclust")
 MANHATTAN = ("scikit-learn", "manhattan-silhouette")
+CELLS, SENTENCES = real("bio__pbmc4k"), real("text__clinc150")
 CASES = [
+    ("default sweep: cells, d=50", N, default_sweep(CELLS, range(2, 11), 1)),
+    ("default sweep: sentences, d=384", N, default_sweep(SENTENCES, range(2, 11), 1)),
+    ("default sweep: blobs, d=50", N, default_sweep(blobs, range(2, 11), 1, d=50)),
+    ("default sweep: sentences, k to 150", 3000, default_sweep(SENTENCES, range(2, 151), 10)),
+    ("default sweep: small", 150, default_sweep(blobs, range(2, 11), 10, d=4, k=3)),
+    (
+        "default sweep: k_values=None",
+        N,
+        alone(lambda X, y: ours.SilhouetteKSelector(random_state=0).fit(X)),
+    ),
+    ("Euclidean, cells, d=50", N, one(CELLS)),
+    ("Euclidean, sentences, d=384", N, one(SENTENCES)),
+    ("AutoClusterer: cells", 3000, automatic(CELLS, "UMAP with HDBSCAN")),
+    ("AutoClusterer: sentences", 3000, automatic(SENTENCES, "UMAP with HDBSCAN")),
+    ("AutoClusterer: 150 topics, d=384", 100_000, automatic(topics, "EVoC")),
+    ("AutoClusterer: a raw table", N, automatic(customers, gaps=0.02)),
+    ("Gower", 10_000, gower(0)),
+    ("Gower, large", 100_000, gower(0, compare=False)),
+    ("Gower, missing values", 10_000, gower(0.05)),
+    ("diagnose: sentences, d=384", N, diagnosis(SENTENCES)),
+    ("profile_clusters, 30 columns", 1_000_000, profile),
+    ("assigner.predict, d=2", 100_000, assigned("predict", d=2)),
+    ("assigner.predict, d=8", 100_000, assigned("predict", d=8)),
+    ("assigner.predict, d=50", 100_000, assigned("predict", d=50)),
+    ("assigner.score_samples", N, assigned("score_samples")),
+    ("assigner.is_novel", N, assigned("is_novel")),
+    ("ProfileDisplay", N, alone(lambda X, y: drawn(ours.ProfileDisplay.from_labels(X, y)))),
+    ("MapDisplay", N, alone(lambda X, y: drawn(ours.MapDisplay.from_labels(X, y)))),
+    (
+        "SilhouetteDisplay, 10,000 clusters",
+        N,
+        alone(lambda X, y: drawn(ours.SilhouetteDisplay.from_labels(X, y)), k=10_000),
+    ),
     ("sweep: KMeans, blobs", N, sweep(KMEANS)),
     ("sweep: KMeans, uniform noise", N, sweep(KMEANS, noise)),
     ("sweep: Ward", 3000, sweep(AgglomerativeClustering())),
@@ -246,7 +406,7 @@ CASES = [
         sweep(GaussianMixture(random_state=0), ks=range(2, 11), name="n_components"),
     ),
     (
-        "sweep: defaults, small",
+        "sweep: ten starts, small",
         150,
         sweep(KMeans(n_init=10, random_state=0), ks=range(2, 11), n_jobs=None, d=4, k=3),
     ),
@@ -314,7 +474,11 @@ CASES = [
         fitted(lambda s, X: drawn(ours.SilhouetteDisplay.from_candidates(s, X)[0])),
     ),
     ("SweepDisplay", N, fitted(lambda s, X: drawn(ours.SweepDisplay.from_estimator(s)))),
-    ("AutoClusterer", 100_000, alone(lambda X, y: ours.AutoClusterer(random_state=0).fit(X))),
+    (
+        "AutoClusterer: blobs",
+        100_000,
+        alone(lambda X, y: ours.AutoClusterer(random_state=0).fit(X)),
+    ),
 ]
 # Beyond these rows, a case's input would not fit in a laptop's memory.
 MOST_ROWS = {"precomputed, large": 40_000}

@@ -1,90 +1,142 @@
-"""How often each method recovers the reference clusters of Gagolewski's suite.
+"""How well each method recovers known groups, at default settings.
 
-    python benchmarks/quality.py [--suite FOLDER] [--each] [--no-clusteval]
+    python benchmarks/quality.py [real] [suite] [mixed] [generated] [inertia] [--no-peers] [--each]
 
-At most 2,500 rows a set; k from 2 to max(20, largest true k + 10); ARI on the rows
-that the reference does not call noise, best over a set's reference labelings.
+ARI is taken on the rows that the reference does not call noise, and is the best over a
+set's reference labelings. A set is solved at 0.9.
 """
 
 import argparse
-import time
 import warnings
-from collections import defaultdict
 
 import numpy as np
+import peers
 import shapes
 import suite
-from sklearn.cluster import HDBSCAN
+from joblib import Parallel, delayed
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from skclustereval import AutoClusterer, SilhouetteKSelector
 
-
-def run_clusteval(X, ks):
-    from clusteval import clusteval
-
-    return clusteval(max_clust=max(ks) + 1, verbose="critical").fit(X)["labx"]
+AUTO, LEVELS, SWEEP = "AutoClusterer", "The best of its levels", "SilhouetteKSelector"
 
 
-LOOP = "KMeans and silhouette"
+def by_hand(table, seed):
+    columns = make_column_transformer(
+        (
+            make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
+            make_column_selector(dtype_include="number"),
+        ),
+        remainder=make_pipeline(
+            SimpleImputer(strategy="most_frequent"), OneHotEncoder(sparse_output=False)
+        ),
+    )
+    return SilhouetteKSelector(random_state=seed).fit_predict(columns.fit_transform(table))
+
+
 METHODS = {
-    LOOP: lambda X, ks: SilhouetteKSelector(None, ks, random_state=0).fit_predict(X),
-    "HDBSCAN, defaults": lambda X, ks: HDBSCAN(copy=True).fit_predict(X),
-    "clusteval, defaults": run_clusteval,
-    "AutoClusterer": lambda X, ks: AutoClusterer(ks, random_state=0).fit_predict(X),
-    "KMeans and silhouette, k to 10": lambda X, _: METHODS[LOOP](X, None),
-    "AutoClusterer, k to 10": lambda X, _: METHODS["AutoClusterer"](X, None),
+    SWEEP: lambda X, k, seed: SilhouetteKSelector(random_state=seed).fit_predict(X),
+    "The same, criterion='graph'": lambda X, k, seed: SilhouetteKSelector(
+        criterion="graph", random_state=seed
+    ).fit_predict(X),
+    "KMeans, told the true k": lambda X, k, seed: KMeans(
+        k, n_init=10, random_state=seed
+    ).fit_predict(X),
+    "HDBSCAN": lambda X, k, seed: HDBSCAN(copy=True).fit_predict(X),
+    "Leiden": lambda X, k, seed: peers.leiden(X, seed),
+    "UMAP with HDBSCAN": lambda X, k, seed: peers.umap_hdbscan(X, seed),
+    "EVoC": lambda X, k, seed: peers.evoc(X, seed),
+    "SilhouetteKSelector, encoded by hand": lambda X, k, seed: by_hand(X, seed),
 }
+OURS, (TOLD, DENSITY, *PEERS, BY_HAND) = list(METHODS)[:2], list(METHODS)[2:]
 
 
-def on_suite(folder, methods, each, seed):
-    aris, seconds, parts = defaultdict(list), defaultdict(float), []
-    for name, part, X, labelings in suite.load(folder, seed):
-        parts.append(part)
-        for method in methods:
-            start = time.perf_counter()
-            labels = METHODS[method](X, suite.k_values(labelings))
-            seconds[method] += time.perf_counter() - start
-            aris[method].append(suite.ari(labelings, labels))
-        if each:
-            print(f"{name:28}{part:10}", *(f"{aris[m][-1]:5.2f}" for m in methods))
-    subsets = {"All": np.ones(len(parts), bool)}
-    subsets |= {part.capitalize(): np.array(parts) == part for part in dict.fromkeys(parts)}
-    print("Sets with ARI >= 0.9, and the mean ARI:\n")
-    print(
-        "| Method |", *(f"{name} ({rows.sum()}) |" for name, rows in subsets.items()), "Seconds |"
+def on_one_set(X, labelings, methods, seed):
+    with warnings.catch_warnings(action="ignore"):
+        auto, k = AutoClusterer(random_state=seed).fit(X), len(set(labelings[0]) - {-1})
+        levels = [suite.ari(labelings, labels) for labels in auto.candidate_labels_[auto.levels_]]
+        others = [suite.ari(labelings, METHODS[method](X, k, seed)) for method in methods]
+    return levels[0], max(levels), *others
+
+
+def compare(title, sets, methods, args):
+    names, Xs, labelings = zip(*sets, strict=True)
+    runs = (
+        delayed(on_one_set)(*pair, methods, args.seed) for pair in zip(Xs, labelings, strict=True)
     )
-    print("| --- |", "--: |" * (len(subsets) + 1))
-    for method in methods:
-        scores = [np.array(aris[method])[rows] for rows in subsets.values()]
-        cells = (f"{(some >= 0.9).sum()}, {some.mean():.3f} |" for some in scores)
-        print(f"| {method} |", *cells, f"{seconds[method]:.0f} |")
-
-
-def on_blobs(count=300):
-    gains = []
-    for _, X, y in shapes.generate([shapes.plain_blobs], count, 1, (100, 300, 1000)):
-        auto, loop = (suite.ari([y], METHODS[m](X, range(2, 16))) for m in ("AutoClusterer", LOOP))
-        gains.append(auto - loop)
-    gains = np.array(gains)
+    aris = np.array(Parallel(-1)(runs))
+    for name, row in zip(names, aris, strict=True) if args.each else ():
+        print(f"{name:32}", *(f"{ari:5.2f}" for ari in row))
     print(
-        f"\nOn {count} sets of plain blobs (2 to 200 columns), AutoClusterer's ARI is over "
-        f"0.01 above the loop's on {(gains > 0.01).sum()} and below on "
-        f"{(gains < -0.01).sum()}: mean {gains.mean():+.3f}, worst {gains.min():+.3f}."
+        f"\n| {title}: {len(names)} sets | Mean ARI | Solved | Under 0.2 |\n| --- | --: | --: | --: |"
+    )
+    for method, own in zip([AUTO, LEVELS, *methods], aris.T, strict=True):
+        print(
+            f"| {method} | {own.mean():.3f} | {(own >= 0.9).sum()} | {(own < 0.2).sum()} |",
+            flush=True,
+        )
+    return aris
+
+
+def generated(args):
+    def sets(makers, count, *sizes):
+        return (
+            (name, X, [y]) for name, X, y in shapes.generate(makers, count, args.seed + 100, *sizes)
+        )
+
+    compare("Curved shapes", sets(shapes.CURVED, 8), [SWEEP], args)
+    compare("Shapes in many columns", sets(shapes.LIFTED, 4), [SWEEP], args)
+    auto, _, sweep = compare(
+        "Plain blobs", sets([shapes.plain_blobs], 300, (100, 300, 1000)), [SWEEP], args
+    ).T
+    gains = auto - sweep
+    print(
+        f"Ahead by over 0.01 on {(gains > 0.01).sum()}, behind on {(gains < -0.01).sum()}; worst {gains.min():+.2f}"
     )
 
+
+def inertia_ratio(X, seed):
+    """The default clusterer's inertia over that of ten starts, as a mean over the k tried."""
+    with warnings.catch_warnings(action="ignore"):
+        selector, X = SilhouetteKSelector(random_state=seed).fit(X), X.astype(float)
+    ratios = []
+    for k, labels in zip(selector.results_["k"], selector.candidate_labels_, strict=True):
+        own = sum(X[labels == c].var(axis=0).sum() * (labels == c).sum() for c in np.unique(labels))
+        ratios.append(own / KMeans(k, n_init=10, random_state=seed).fit(X).inertia_)
+    return np.mean(ratios)
+
+
+def inertia(args):
+    sets = [*suite.real(args.data), *suite.load(args.data)]
+    ratios = np.array(Parallel(-1)(delayed(inertia_ratio)(X, args.seed) for _, X, _ in sets))
+    print(
+        f"\nInertia against KMeans(n_init=10) on {len(sets)} sets: mean {ratios.mean():.4f}, worst {ratios.max():.4f}"
+    )
+
+
+PARTS = {
+    "real": lambda args: compare(
+        "Real", suite.real(args.data), [*OURS, TOLD, *([] if args.no_peers else PEERS)], args
+    ),
+    "suite": lambda args: compare("Suite", suite.load(args.data), [*OURS, TOLD, DENSITY], args),
+    "mixed": lambda args: compare("Mixed tables", suite.mixed(args.data), [BY_HAND], args),
+    "generated": generated,
+    "inertia": inertia,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--suite", default=suite.FOLDER, help="folder of .npz files")
-    parser.add_argument("--each", action="store_true", help="print every set's ARI")
-    parser.add_argument("--no-clusteval", action="store_true")
-    parser.add_argument("--seed", type=int, default=0, help="of the subsamples")
-    args = parser.parse_args()
-    warnings.simplefilter("ignore")
-    on_suite(
-        args.suite,
-        [m for m in METHODS if not (args.no_clusteval and "clusteval" in m)],
-        args.each,
-        args.seed,
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    parser.add_argument(
+        "--data", default=suite.FOLDER, help="the folder that holds real, suite and mixed"
     )
-    on_blobs()
+    parser.add_argument("--each", action="store_true", help="print every set's ARI")
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+    for part in args.parts:
+        PARTS[part](args)

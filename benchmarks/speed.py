@@ -35,7 +35,11 @@ def main():
         if n > MOST_ROWS.get(name, n):
             continue
         ours = peers = None  # free the last case's data first
-        ours, peers = build(n, np.random.default_rng(args.seed))
+        try:
+            ours, peers = build(n, np.random.default_rng(args.seed))
+        except FileNotFoundError:
+            print(f"| {name} | its data is not here | | | | | | |", flush=True)
+            continue
         took, answer = best_time(ours, seconds)
         start = f"| {name} | {n:,} | {took:.3g} | {peak_mib(ours):.0f} |"
         if args.no_peers or not peers:
@@ -46,7 +50,8 @@ def main():
                 print(start, f"{peer} | not installed | | |", flush=True)
             else:
                 theirs, expected = best_time(function, seconds)
-                same = np.allclose(answer, expected, rtol=0, atol=1e-5)
+                # A peer that does another job returns None.
+                same = expected is None or np.allclose(answer, expected, rtol=0, atol=1e-5)
                 agreed &= same
                 verdict = "yes" if same else "NO"
                 print(

@@ -26,7 +26,7 @@ from .._runtime.workers import count_threads, map_threads
 from .._structure.centres import indicators, nearest_centre
 from .._structure.communities import CommunityTree
 from .._structure.coordinates import NARROW, Projection, gross_outliers, leading_axes
-from .._structure.graph import MOST_ROWS, NeighborGraph, neighbor_graph
+from .._structure.graph import MOST_ROWS, NEIGHBORS, NeighborGraph, neighbor_graph
 from .._structure.hdbscan import dense_groups
 from .._structure.ties import spread_ties
 from .._structure.voting import Cells
@@ -36,6 +36,8 @@ from .kmeans import KMeansFamily
 # The principal axes that a mixture is fitted on.
 MIXTURE_COLUMNS = 10
 MOST_CELLS = 700
+# A second, wider graph sees broad groups that the usual one splits.
+MORE_NEIGHBORS = 40
 # Unless the user asks for more, candidates go up to this many clusters, of this mean size.
 MOST_CLUSTERS, ROWS_PER_CLUSTER = 500, 8
 
@@ -119,16 +121,30 @@ class Portfolio:
             replace(inputs, X=self.reduced, weights=self.weights, n_jobs=self.threads),
             min(MOST_CLUSTERS, len(self.rows) // ROWS_PER_CLUSTER),
         )
+        self._trees: dict[int, CommunityTree] = {}
         self._fits: dict[Hashable, FitResult] = {}
 
     @cached_property
-    def graph(self) -> NeighborGraph:
+    def graphs(self) -> dict[int, NeighborGraph]:
+        """By their numbers of neighbours. One search serves both."""
         metric = "manhattan" if self.metric == "manhattan" else "euclidean"
-        return neighbor_graph(prepare_points(self.X, metric, self.weights), self.threads)
+        wide = neighbor_graph(
+            prepare_points(self.X, metric, self.weights), self.threads, MORE_NEIGHBORS
+        )
+        return {NEIGHBORS: wide.narrowed(NEIGHBORS), MORE_NEIGHBORS: wide}
 
-    @cached_property
-    def tree(self) -> CommunityTree:
-        return CommunityTree(self.graph, self.inputs.seed)
+    @property
+    def graph(self) -> NeighborGraph:
+        return self.graphs[NEIGHBORS]
+
+    def trees(self, wanted: Sequence[int]) -> list[CommunityTree]:
+        """Of the graphs with these numbers of neighbours."""
+        graphs, new = self.graphs, sorted(set(wanted) - self._trees.keys())
+        grown = map_threads(
+            lambda k: CommunityTree(graphs[k], self.inputs.seed + k), new, self.threads
+        )
+        self._trees.update(zip(new, grown, strict=True))
+        return [self._trees[k] for k in wanted]
 
     def fit_sample(self, grid: Sequence[Params], advance: Advance = silent) -> list[FitResult]:
         """Each candidate's fit, with the labels of `rows` alone."""
@@ -161,7 +177,7 @@ class Portfolio:
 
     @cached_property
     def _cells(self) -> Cells:
-        tree = self.tree
+        (tree,) = self.trees([NEIGHBORS])
         return Cells(self._recorded, cut(tree.children, min(tree.most, MOST_CELLS))[tree.leaves])
 
     def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
@@ -212,10 +228,14 @@ def _hdbscan(portfolio: Portfolio, grid: Sequence[Params]) -> list[FitResult]:
 
 
 def _communities(portfolio: Portfolio, grid: Sequence[Params]) -> list[FitResult]:
-    tree, n = portfolio.tree, len(portfolio.rows)
-    return portfolio.in_threads(
-        lambda n_clusters: clustered(None, tree.partition(n_clusters), n), grid
-    )
+    portfolio.trees([params["n_neighbors"] for params in grid])
+
+    def fit(n_clusters: int, n_neighbors: int) -> FitResult:
+        return clustered(
+            None, portfolio.trees([n_neighbors])[0].partition(n_clusters), len(portfolio.rows)
+        )
+
+    return portfolio.in_threads(fit, grid)
 
 
 def _mixtures(portfolio: Portfolio, grid: Sequence[Params]) -> list[FitResult]:

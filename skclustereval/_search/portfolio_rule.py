@@ -17,6 +17,7 @@ from .._distances.table import prepare_points
 from .._metrics.rand import pair_agreement
 from .._metrics.scoring import ScoringOptions, score_all
 from .._runtime.threads import one_blas_thread
+from .._structure.graph import NEIGHBORS
 from .._structure.roundness import ROWS_PER_PARAMETER, mixture_size, round_evidence
 from .._structure.separation import Separation, local_dimension
 from .candidates import CandidateResult
@@ -35,7 +36,7 @@ CLEAR_BORDER, CLEAR_GAP = 0.9, 0.7
 # Under this mean separation, a partition's borders are arbitrary.
 APART = 0.6
 # A candidate votes with its share of the best value, to this power.
-SHARPNESS = 16
+SHARPNESS = 14
 # The lead in BIC at which data is clearly round blobs, and the silhouette of such blobs.
 CLEARLY_ROUND, BLOBS = 25, 0.45
 # A partition that keeps this share of the blobs' silhouette only merges them.
@@ -98,23 +99,29 @@ class PortfolioRule(Criterion):
         )
         for each, estimate in zip(new, plain, strict=True):
             assert estimate is not None
-            count = each.sound.count
-            rivals = [
-                other
-                for other in sound
-                if other.params["algorithm"] != each.params["algorithm"]
-                and count / 2 <= other.sound.count <= 2 * count
-            ]
             each.measures |= {
                 "silhouette": estimate.value,
                 "modularity": max(0, portfolio.graph.modularity(each.sound.codes)),
-                "agreement": max([0.01, *(self._agreement(each, other) for other in rivals)]),
+                "agreement": self._support(each, sound),
             }
         if self.is_flat:
             for each, density in zip(
                 new, score_all(under_density(spread), clusterings, options), strict=True
             ):
                 each.measures["separation"] = self._separation(each, density.cluster_scores)
+
+    def _support(self, candidate: CandidateResult, sound: list[CandidateResult]) -> float:
+        """How well the other methods repeat a candidate, each by its most similar one."""
+        best: dict[tuple, float] = {}
+        for other in sound:
+            if _method(other) != _method(candidate):
+                near = 1 / 2 <= other.sound.count / candidate.sound.count <= 2
+                best[_method(other)] = max(best.get(_method(other), 0.01), self._agreement(candidate, other) if near else 0)
+        # Where shapes show, one method may be alone in following them. Where they do not,
+        # HDBSCAN has little to say.
+        if self.is_flat:
+            return max(best.values(), default=1)
+        return float(np.mean([value for method, value in best.items() if method[0] != "HDBSCAN"] or [1]))
 
     def _agreement(self, a: CandidateResult, b: CandidateResult) -> float:
         if (pair := frozenset((a, b))) not in self._agreements:
@@ -127,7 +134,9 @@ class PortfolioRule(Criterion):
 
     def _separation(self, candidate: CandidateResult, gaps: NDArray | float = 0) -> float:
         borders = self._borders.by_cluster(candidate.sound.codes)
-        return float(np.fmax(borders / CLEAR_BORDER, gaps / CLEAR_GAP).clip(0, 1).mean())
+        apart = np.fmax(borders / CLEAR_BORDER, gaps / CLEAR_GAP).clip(0, 1)
+        # Either plain average is met by one large, or many small, lucky clusters.
+        return float(np.average(apart, weights=np.sqrt(candidate.sound.members)))
 
     def separation(self, candidate: CandidateResult) -> float:
         if "separation" not in candidate.measures:
@@ -136,19 +145,19 @@ class PortfolioRule(Criterion):
 
     def _by_borders(self, candidate: CandidateResult) -> float:
         measures = candidate.measures
-        return measures["modularity"] * measures["agreement"] * self.separation(candidate) ** 2
+        return measures["modularity"] * measures["agreement"] * self.separation(candidate) ** 3
 
     def _by_distances(self, candidate: CandidateResult) -> float:
         measures = candidate.measures
         return (
             measures["modularity"]
             * measures["agreement"]
-            * max(measures["silhouette"], 1e-6) ** 0.5
+            * max(measures["silhouette"], 1e-6) ** 0.75
         )
 
     def consensus(self, sound: Sequence[CandidateResult]) -> CandidateResult:
         """The candidate that agrees most with the leading ones, each weighted by its value."""
-        values = np.array([self._by_distances(each) for each in sound])
+        values = np.array([self.value(each) for each in sound])
         votes = (values / (values.max() or 1)) ** SHARPNESS
         voters = [
             (each, vote) for each, vote in zip(sound, votes, strict=True) if vote > 0.002
@@ -156,41 +165,34 @@ class PortfolioRule(Criterion):
         support = [
             sum(vote * self._agreement(each, voter) for voter, vote in voters) for each, _ in voters
         ]
-        return voters[int(np.round(support, 9).argmax())][0]
+        # Of equal partitions, HDBSCAN's says the most: that density alone separates them.
+        keys = [(round(own, 9), self.is_flat and each.params["algorithm"] == "HDBSCAN") for own, (each, _) in zip(support, voters, strict=True)]
+        return voters[keys.index(max(keys))][0]
 
     def choose(self, sweep: Sweep, ks: Sequence[int] | None) -> Choice:
         """Apply the rule. It evaluates mixtures only if it comes to them."""
         sound = [each for each in sweep.candidates if not each.error]
         if any(each.passed_over for each in sound):
             return Choice(sweep.ranked[0], "distinct")
+        best = self.consensus(sound)
         if not self.is_flat:
-            best = self.consensus(sound)
             # Noise in further columns hides a flat shape from the neighbours, but not its borders.
             if self._is_thin() and self.separation(best) < APART:
                 coarser = [each for each in sound if each.sound.count < best.sound.count]
                 if apart := [each for each in coarser if self.separation(each) > CLEAR_BORDER]:
                     return Choice(max(apart, key=self._by_borders), "apart")
             return Choice(best, "consensus")
-        # Of equal partitions, k-means' is reported only if no density separates the clusters.
-        best = max(
-            sound,
-            key=lambda each: (
-                round(self._by_borders(each), 12),
-                each.params["algorithm"] == "HDBSCAN",
-            ),
-        )
         means = [each for each in sound if each.params["algorithm"] == "KMeans"] or sound
         blobs = max(means, key=lambda each: each.measures["silhouette"])
         if self.separation(best) < APART:
             mixture = None if self._roundness(means) > 0 else self._best_mixture(sweep, ks)
             return Choice(mixture, "mixture") if mixture else Choice(blobs, "blobs")
         own, theirs = best.measures["silhouette"], blobs.measures["silhouette"]
-        merges = (
-            blobs.sound.count >= best.sound.count and theirs >= BLOBS and own >= COMPACT * theirs
-        )
-        if merges and self._roundness(means) > CLEARLY_ROUND:
-            return Choice(blobs, "blobs")
-        return Choice(best, "apart")
+        if blobs.sound.count > best.sound.count and theirs > own:
+            merges_blobs = theirs >= BLOBS and own >= COMPACT * theirs
+            if self.separation(blobs) >= APART or (merges_blobs and self._roundness(means) > CLEARLY_ROUND):
+                return Choice(blobs, "blobs")
+        return Choice(best, "apart")        return Choice(best, "apart")
 
     def _is_thin(self) -> bool:
         variances = self.portfolio.reduced.var(axis=0)
@@ -249,15 +251,21 @@ class PortfolioRule(Criterion):
         return chosen
 
 
+def _method(candidate: CandidateResult) -> tuple[str, int | None]:
+    return candidate.params["algorithm"], candidate.params.get("n_neighbors")
+
+
 def _grid(
     portfolio: Portfolio, ks: Sequence[int] | None, distinct: int, is_flat: bool
 ) -> list[Params]:
-    n, tree = len(portfolio.rows), portfolio.tree
+    # In flat data the wider graph reaches across narrow gaps.
+    widths = [NEIGHBORS] if is_flat else list(portfolio.graphs)
+    n, trees = len(portfolio.rows), portfolio.trees(widths)
     if ks is None:
         most = min(
             MOST_CLUSTERS, max(n // ROWS_PER_CLUSTER, min(LAST_DENSE_K, n // 3), 2), distinct
         )
-        ks = sorted({*growing_steps(most), *(k for k in tree.most_persistent(4) if k <= most)})
+        ks = sorted({*growing_steps(most), *(k for k in trees[0].most_persistent(4) if k <= most)})
     density = dict.fromkeys(
         (near, max(5, int(share * n))) for near, share in DENSITY_SETTINGS[: None if is_flat else 3]
     )
@@ -268,7 +276,7 @@ def _grid(
             for near, size in density
             if 2 * size <= n
         ),
-        *({"algorithm": "Graph", "n_clusters": k} for k in ks if 1 < k <= tree.most),
+        *({"algorithm": "Graph", "n_clusters": k, "n_neighbors": near} for near, tree in zip(widths, trees, strict=True) for k in ks if 1 < k <= tree.most),
     ]
 
 

@@ -1,6 +1,6 @@
 """The graph that joins each row to its nearest neighbours, and a partition's modularity."""
 
-from dataclasses import dataclass
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +8,7 @@ from scipy import sparse
 
 from .._distances.interface import PreparedData
 from .._distances.neighbors import search_for
+from .._inputs.weights import Weights
 from .._runtime.threads import one_blas_thread
 from .centres import indicators
 
@@ -16,12 +17,26 @@ NEIGHBORS = 15
 MOST_ROWS = 10_000
 
 
-@dataclass
 class NeighborGraph:
-    neighbors: NDArray  # (n, k): each row's nearest others, the nearest first
-    lengths: NDArray  # their distances
-    adjacency: sparse.csr_array  # symmetric, and summing to 1
-    degrees: NDArray
+    """With UMAP's edge weights (McInnes et al., arXiv:1802.03426)."""
+
+    def __init__(self, neighbors: NDArray, lengths: NDArray, weights: Weights) -> None:
+        """Each row's nearest others, the nearest first, and their distances."""
+        self.neighbors, self.lengths, self.weights = neighbors, lengths, weights
+        (n, k), ends = neighbors.shape, neighbors.ravel().astype(np.int32)
+        directed = sparse.csr_array(
+            (_closeness(lengths).ravel(), ends, np.arange(0, n * k + 1, k, np.int32)), (n, n)
+        )
+        adjacency = directed + directed.T - directed * directed.T
+        if weights.given is not None:
+            adjacency = sparse.diags_array(weights.values / weights.values.max()) @ adjacency
+            adjacency = sparse.csr_array(adjacency + adjacency.T)
+        self.adjacency = adjacency / adjacency.sum()
+        self.degrees = self.adjacency.sum(axis=1)
+
+    def narrowed(self, k: int) -> "NeighborGraph":
+        """The graph of only each row's k nearest."""
+        return NeighborGraph(self.neighbors[:, :k], self.lengths[:, :k], self.weights)
 
     def links(self, codes: NDArray) -> sparse.csr_array:
         """The share of the edges between each two clusters, which are numbered from 0."""
@@ -38,38 +53,25 @@ class NeighborGraph:
 
 
 def neighbor_graph(data: PreparedData, threads: int, k: int = NEIGHBORS) -> NeighborGraph:
-    """The graph of all the data's rows, with UMAP's edge weights (arXiv:1802.03426)."""
     rows, k = np.arange(data.n), max(1, min(k, data.n // 3))
     with one_blas_thread():
         lengths, found = search_for(data, threads).nearest(rows, rows, k + 1)
     # A row is among its own nearest, unless it has more than k copies.
     others = found != rows[:, None]
     others[others.all(axis=1), -1] = False
-    lengths, found = lengths[others].reshape(-1, k), found[others].reshape(-1, k)
-    parts = (
-        _closeness(lengths).ravel(),
-        found.ravel().astype(np.int32),
-        np.arange(0, found.size + 1, k, np.int32),
-    )
-    directed = sparse.csr_array(parts, shape=(data.n, data.n), copy=True)
-    adjacency = directed + directed.T - directed * directed.T
-    if data.weights.given is not None:
-        adjacency = sparse.diags_array(data.weights.values / data.weights.values.max()) @ adjacency
-        adjacency = sparse.csr_array(adjacency + adjacency.T)
-    adjacency /= adjacency.sum()
-    return NeighborGraph(found, lengths, adjacency, adjacency.sum(axis=1))
+    return NeighborGraph(found[others].reshape(-1, k), lengths[others].reshape(-1, k), data.weights)
 
 
 def _closeness(lengths: NDArray) -> NDArray:
     """1 for the nearest neighbour, and falling at the rate that makes each row's sum equal."""
     gaps = lengths - lengths[:, :1]
-    gaps /= np.where(gaps[:, -1:] > 0, gaps[:, -1:], 1)
-    rates, total = np.zeros((len(gaps), 1)), np.log2(gaps.shape[1] + 1)
-    for _ in range(8):  # Newton's method, on the logarithm of the sum
+    gaps = (gaps / np.where(gaps[:, -1:] > 0, gaps[:, -1:], 1)).astype(np.float32)
+    rates, total = np.zeros((len(gaps), 1), np.float32), math.log2(gaps.shape[1] + 1)
+    for _ in range(6):  # Newton's method, on the logarithm of the sum
         weights = np.exp(-rates * gaps)
         sums, slopes = (
             weights.sum(axis=1, keepdims=True),
             (weights * gaps).sum(axis=1, keepdims=True),
         )
         rates = np.clip(rates + np.log(sums / total) * sums / (slopes + 1e-12), 0, 20)
-    return np.exp(-rates * gaps)
+    return np.exp(-rates * gaps).astype(np.float64)
