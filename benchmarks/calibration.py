@@ -1,6 +1,6 @@
 """How often the statistical claims hold.
 
-python benchmarks/calibration.py [real] [noise] [blobs] [shape] [stability] [coverage] [auto] [--seed N]
+python benchmarks/calibration.py [real noise blobs shape stability coverage auto] [--seed N]
 """
 
 import argparse
@@ -186,7 +186,8 @@ def rare_rows_covered(seed):
 
 def check_coverage(seed):
     print(
-        f"With 0.4% of the rows mislabelled: {np.mean(each(rare_rows_covered, [[seed], [seed + 1]])):.1%}"
+        "With 0.4% of the rows mislabelled: "
+        f"{np.mean(each(rare_rows_covered, [[seed], [seed + 1]])):.1%}"
     )
     cases = [
         (sizes, average, weighted, n_scored, seed)

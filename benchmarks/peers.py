@@ -17,8 +17,8 @@ def leiden(X, seed=0):
     import igraph
     import leidenalg
     from scipy.sparse import triu
-    from umap.umap_ import fuzzy_simplicial_set
     from sklearn.neighbors import NearestNeighbors
+    from umap.umap_ import fuzzy_simplicial_set
 
     lengths, found = NearestNeighbors(n_neighbors=15).fit(X).kneighbors(X)
     edges = triu(

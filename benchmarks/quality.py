@@ -72,7 +72,8 @@ def compare(title, sets, methods, args):
     for name, row in zip(names, aris, strict=True) if args.each else ():
         print(f"{name:32}", *(f"{ari:5.2f}" for ari in row))
     print(
-        f"\n| {title}: {len(names)} sets | Mean ARI | Solved | Under 0.2 |\n| --- | --: | --: | --: |"
+        f"\n| {title}: {len(names)} sets | Mean ARI | Solved | "
+        "Under 0.2 |\n| --- | --: | --: | --: |"
     )
     for method, own in zip([AUTO, LEVELS, *methods], aris.T, strict=True):
         print(
@@ -95,7 +96,8 @@ def generated(args):
     ).T
     gains = auto - sweep
     print(
-        f"Ahead by over 0.01 on {(gains > 0.01).sum()}, behind on {(gains < -0.01).sum()}; worst {gains.min():+.2f}"
+        f"Ahead by over 0.01 on {(gains > 0.01).sum()}, behind on "
+        f"{(gains < -0.01).sum()}; worst {gains.min():+.2f}"
     )
 
 
@@ -114,7 +116,8 @@ def inertia(args):
     sets = [*suite.real(args.data), *suite.load(args.data)]
     ratios = np.array(Parallel(-1)(delayed(inertia_ratio)(X, args.seed) for _, X, _ in sets))
     print(
-        f"\nInertia against KMeans(n_init=10) on {len(sets)} sets: mean {ratios.mean():.4f}, worst {ratios.max():.4f}"
+        f"\nInertia against KMeans(n_init=10) on {len(sets)} sets: mean "
+        f"{ratios.mean():.4f}, worst {ratios.max():.4f}"
     )
 
 

@@ -1,7 +1,7 @@
 """Taking Pipelines apart, and putting them back together."""
 
 import copy
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from sklearn.base import clone
@@ -45,7 +45,7 @@ def with_final(estimator: Estimator, clusterer: Estimator) -> Estimator:
     return _with_steps(estimator, [*steps, (name, with_final(last, clusterer))])
 
 
-def setting(params: Params) -> Hashable:
+def setting(params: Params) -> tuple:
     """Equal for equal settings. Estimators and arrays are equal only to themselves."""
     return tuple(
         (name, type(value), value if isinstance(value, int | float | str) else id(value))

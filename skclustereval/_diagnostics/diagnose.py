@@ -148,4 +148,7 @@ def _summary(record: Record) -> str:
     result, name = record.silhouette, record.candidate_names()[record.best_index]
     subject = f"The winner, {name}," if record.fingerprint is not None else "The clustering"
     title = score_title(result.metric)
-    return f"{subject} has {np.count_nonzero(result.cluster_sizes)} clusters, and its {title} is {result.score:.3f}."
+    return (
+        f"{subject} has {np.count_nonzero(result.cluster_sizes)} clusters, "
+        f"and its {title} is {result.score:.3f}."
+    )

@@ -58,7 +58,9 @@ def centroid_indices(exam: Examination, ks: NDArray) -> tuple[dict[str, NDArray]
         / np.bincount(strata[rows])[strata[rows]]
     )
     X = data.points[rows]
-    X = data.metric.coordinates(X) if data.metric.name not in ("cosine", "correlation") else X
+    if data.metric.name not in ("cosine", "correlation"):
+        X = data.metric.coordinates(X)
+        assert X is not None
     X = used_columns(X) if sparse.issparse(X) else (X - X.mean(axis=0)).astype(np.float64)
     size = float(abs(X).max()) or 1.0
     X, weights, values = X / size, data.weights.original[rows], np.full((3, len(ks)), np.nan)

@@ -165,7 +165,10 @@ def _of_table(
 
 def _likeliest(groups: Clustering, oddness: NDArray, count: int) -> list[NDArray]:
     """The `count` least odd rows of each cluster, in order of their numbers."""
-    members = np.split(groups.codes.argsort(kind="stable"), groups.members.cumsum()[:-1])
+    members = np.split(
+        groups.codes.argsort(kind="stable"),
+        np.bincount(groups.codes, minlength=groups.count).cumsum()[:-1],
+    )
     return [
         each if len(each) <= count else np.sort(each[oddness[each].argpartition(count)[:count]])
         for each in members

@@ -78,7 +78,7 @@ class ClusterProfile:
         return pandas.DataFrame(columns)
 
     def entries(self, cluster: Hashable) -> NDArray:
-        """Return the places in `table` of a cluster's telling features, at most one for each column."""
+        """Return the places in `table` of a cluster's telling features, one for a column."""
         if cluster not in self.sizes:
             raise KeyError(f"There is no cluster {cluster!r}.")
         table, chosen = self.table, dict[Hashable, int]()
@@ -123,7 +123,10 @@ class ClusterProfile:
             )
             return f"{inside:.0%} have {what}, against {outside:.0%}"
         if inside == outside:
-            return f"{feature} is more often {'above' if effect > 0 else 'below'} its median of {self.inside_text(i)}"
+            return (
+                f"{feature} is more often {'above' if effect > 0 else 'below'} "
+                f"its median of {self.inside_text(i)}"
+            )
         return "median {} {}, against {} elsewhere".format(feature, *_shown(kind, inside, outside))
 
     def _rows(self) -> Iterator[tuple[str, str, list[str], str]]:

@@ -73,7 +73,8 @@ class Column:
 
 def read_columns(X: TableLike) -> list[Column]:
     if is_frame(X):
-        return list(map(_from_series, column_names(X), as_frame(X).iter_columns()))
+        frame = as_frame(X)
+        return [_from_series(name, frame[:, place]) for place, name in enumerate(column_names(X))]
     cells = read_cells(X.toarray() if sparse.issparse(X) else X)
     check_two_dimensional(cells)
     return [_from_array(j, column) for j, column in enumerate(cells.T)]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._runtime.memory import pieces
-from .arrays import TableLike
+from .arrays import Points, TableLike
 from .columns import Column, read_columns
 from .numbers import TextError, read_numbers
 
@@ -24,7 +24,7 @@ def row_hashes(X: TableLike) -> NDArray:
     else:
         try:
             numbers = read_numbers(X)
-            cells = numbers.exact(numbers.origins())
+            cells: Points = numbers.exact(numbers.origins())
         except TextError:
             cells = np.column_stack(list(map(_as_numbers, read_columns(X))))
         except (TypeError, ValueError):  # cells such as lists, for a transformer to read

@@ -12,7 +12,7 @@ def read_labels(labels: VectorLike, name: str) -> NDArray:
     """Labels as a 1-D array, in which 1 and "1" stay different."""
     given = to_host(labels)
     if isinstance(given, np.ma.MaskedArray) and given.mask.any():
-        given = np.where(given.mask, None, given.data.astype(object))
+        given = np.where(given.mask, np.array(None), given.data.astype(object))
     try:
         array = np.asarray(given)
     except ValueError:

@@ -59,7 +59,8 @@ def warn_if_slow(data: PreparedData, counts: Sequence[int], options: ScoringOpti
             else "With this metric, only fewer rows, columns or clusters would shorten it."
         )
         warn(
-            f"Scoring {data.n:,} rows exactly will take roughly {time / 60e9:,.0f} minutes. {advice}",
+            f"Scoring {data.n:,} rows exactly will take roughly "
+            f"{time / 60e9:,.0f} minutes. {advice}",
             SlowScoringWarning,
         )
 

@@ -70,7 +70,7 @@ class ProfileDisplay:
         ax: Axes = None,
         **options: Any,
     ) -> Self:
-        """Profile a fitted selector or clusterer, and draw it. `options` go to `profile_clusters`."""
+        """Profile a fitted selector or clusterer, and draw it."""
         return cls.from_profile(
             profile_clusters(selector, X, **options), max_features=max_features, ax=ax
         )
@@ -149,7 +149,9 @@ class ProfileDisplay:
             for turn, i in enumerate(self.profile.entries(cluster)[:FEATURES_PER_CLUSTER].tolist())
         ]
         first: dict[tuple[Hashable, Hashable], int] = {}
-        for *_, place, i in sorted(wanted) or [(0, i) for i in range(len(keys))]:
+        for place, i in [each[-2:] for each in sorted(wanted)] or [
+            (0, i) for i in range(len(keys))
+        ]:
             if len(first) < self.max_features:
                 first.setdefault(keys[i], place)
         if not first:

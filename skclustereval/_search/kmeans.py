@@ -211,7 +211,8 @@ class KMeansFamily:
 
     @cached_property
     def _rows(self) -> _Rows:
-        points, weights, origin = read_numbers(self.X).rounded, self.inputs.weights.values, 0.0
+        points, weights = read_numbers(self.X).rounded, self.inputs.weights.values
+        origin: NDArray | float = 0.0
         if not sparse.issparse(points):
             points = np.asarray(points, np.float32 if points.dtype == np.float32 else np.float64)
             origin = np.median(points[:: 1 + len(points) // 64], axis=0)

@@ -58,7 +58,7 @@ class PortfolioClusterer(ClusterMixin, BaseEstimator):
         ((fit,),) = Portfolio(inputs, self.metric).fit([self.params])
         if fit.error:
             raise ValueError(fit.error)
-        vars(self).update(vars(fit.model))
+        self.__dict__.update(fit.model.__dict__)
         return self
 
     def predict(self, X: TableLike) -> NDArray:

@@ -41,6 +41,8 @@ SHARPNESS = 14
 CLEARLY_ROUND, BLOBS = 25, 0.45
 # A partition that keeps this share of the blobs' silhouette only merges them.
 COMPACT = 0.6
+# At this agreement, every method finds the same partition.
+UNANIMOUS = 0.96
 # Levels differ at least this many times in their numbers of clusters.
 LEVEL_RATIO = 1.5
 # HDBSCAN's min_samples, and its min_cluster_size as a share of the rows. Only flat data,
@@ -50,9 +52,15 @@ DENSITY_SETTINGS = ((5, 0.1), (5, 0.025), (10, 0.01), (3, 0.1), (3, 0.025), (10,
 REASONS = {
     "consensus": "the nearest to the consensus of the candidates that fit the neighbour graph, "
     "the distances and each other best",
-    "apart": "the best of the partitions whose clusters are set apart by gaps or valleys in the density",
+    "unanimous": "the best by modularity of the partitions that all methods find",
+    "apart": (
+        "the best of the partitions whose clusters are set apart by gaps or valleys in the density"
+    ),
     "blobs": "the best by silhouette, and the data looks like round blobs",
-    "mixture": "the best mixture by ICL, as no gap or valley sets any clusters apart. They overlap, or there are none",
+    "mixture": (
+        "the best mixture by ICL, as no gap or valley sets any clusters "
+        "apart. They overlap, or there are none"
+    ),
     "distinct": "the best on the distinct rows, as most rows are repeats",
 }
 
@@ -116,12 +124,16 @@ class PortfolioRule(Criterion):
         for other in sound:
             if _method(other) != _method(candidate):
                 near = 1 / 2 <= other.sound.count / candidate.sound.count <= 2
-                best[_method(other)] = max(best.get(_method(other), 0.01), self._agreement(candidate, other) if near else 0)
+                best[_method(other)] = max(
+                    best.get(_method(other), 0.01), self._agreement(candidate, other) if near else 0
+                )
         # Where shapes show, one method may be alone in following them. Where they do not,
         # HDBSCAN has little to say.
         if self.is_flat:
             return max(best.values(), default=1)
-        return float(np.mean([value for method, value in best.items() if method[0] != "HDBSCAN"] or [1]))
+        return float(
+            np.mean([value for method, value in best.items() if method[0] != "HDBSCAN"] or [1])
+        )
 
     def _agreement(self, a: CandidateResult, b: CandidateResult) -> float:
         if (pair := frozenset((a, b))) not in self._agreements:
@@ -166,7 +178,10 @@ class PortfolioRule(Criterion):
             sum(vote * self._agreement(each, voter) for voter, vote in voters) for each, _ in voters
         ]
         # Of equal partitions, HDBSCAN's says the most: that density alone separates them.
-        keys = [(round(own, 9), self.is_flat and each.params["algorithm"] == "HDBSCAN") for own, (each, _) in zip(support, voters, strict=True)]
+        keys = [
+            (round(own, 9), self.is_flat and each.params["algorithm"] == "HDBSCAN")
+            for own, (each, _) in zip(support, voters, strict=True)
+        ]
         return voters[keys.index(max(keys))][0]
 
     def choose(self, sweep: Sweep, ks: Sequence[int] | None) -> Choice:
@@ -181,6 +196,15 @@ class PortfolioRule(Criterion):
                 coarser = [each for each in sound if each.sound.count < best.sound.count]
                 if apart := [each for each in coarser if self.separation(each) > CLEAR_BORDER]:
                     return Choice(max(apart, key=self._by_borders), "apart")
+            # Families that lie far apart outscore the groups within them, however clear those are.
+            certain = [
+                each
+                for each in sound
+                if each.measures["agreement"] >= UNANIMOUS and each.sound.count > best.sound.count
+            ]
+            finest = max([best, *certain], key=lambda each: each.measures["modularity"])
+            if finest is not best:
+                return Choice(finest, "unanimous")
             return Choice(best, "consensus")
         means = [each for each in sound if each.params["algorithm"] == "KMeans"] or sound
         blobs = max(means, key=lambda each: each.measures["silhouette"])
@@ -190,9 +214,11 @@ class PortfolioRule(Criterion):
         own, theirs = best.measures["silhouette"], blobs.measures["silhouette"]
         if blobs.sound.count > best.sound.count and theirs > own:
             merges_blobs = theirs >= BLOBS and own >= COMPACT * theirs
-            if self.separation(blobs) >= APART or (merges_blobs and self._roundness(means) > CLEARLY_ROUND):
+            if self.separation(blobs) >= APART or (
+                merges_blobs and self._roundness(means) > CLEARLY_ROUND
+            ):
                 return Choice(blobs, "blobs")
-        return Choice(best, "apart")        return Choice(best, "apart")
+        return Choice(best, "apart")
 
     def _is_thin(self) -> bool:
         variances = self.portfolio.reduced.var(axis=0)
@@ -211,7 +237,7 @@ class PortfolioRule(Criterion):
         )
 
     def _best_mixture(self, sweep: Sweep, ks: Sequence[int] | None) -> CandidateResult | None:
-        """By ICL: BIC alone counts components, of which a cluster that is not Gaussian takes several."""
+        """By ICL. BIC counts components, and a cluster that is not Gaussian takes several."""
         X = self.portfolio.reduced[:, :MIXTURE_COLUMNS].astype(np.float64)
         ks = [
             k
@@ -276,7 +302,12 @@ def _grid(
             for near, size in density
             if 2 * size <= n
         ),
-        *({"algorithm": "Graph", "n_clusters": k, "n_neighbors": near} for near, tree in zip(widths, trees, strict=True) for k in ks if 1 < k <= tree.most),
+        *(
+            {"algorithm": "Graph", "n_clusters": k, "n_neighbors": near}
+            for near, tree in zip(widths, trees, strict=True)
+            for k in ks
+            if 1 < k <= tree.most
+        ),
     ]
 
 

@@ -60,7 +60,7 @@ class Setup:
         return ScoringOptions(self.average, self.n_scored, self.seed, n_jobs)
 
     def scored(self, X: TableLike, received: TableLike, training: bool = False) -> TableLike:
-        """The rows in the space where they are scored, given X before and after the shared steps."""
+        """The rows as they are scored, given X before and after the shared steps."""
         if self.score_on is None:
             return received
         return (
@@ -173,7 +173,7 @@ def prepare_scored(
     """The scoring space of n rows."""
     Z = flattened(Z, metric)
     shape = getattr(Z, "shape", ())
-    condensed = len(shape) == 1 and shape[0] == n * (n - 1) // 2
+    condensed = tuple(shape) == (n * (n - 1) // 2,)
     if not condensed and count_rows(Z) != n:
         raise ValueError(
             f"X has {n} rows, but the space to score in has {count_rows(Z)}. Check score_on."

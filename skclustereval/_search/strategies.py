@@ -62,7 +62,7 @@ def read_grid(param_grid: Any, n_iter: int | None, seed: int) -> list[Params]:
         if not is_count(n_iter):
             raise ValueError(f"n_iter must be None or an integer >= 1, not {n_iter!r}.")
         _check_count(n_iter, "n_iter asks for", "Pass a smaller one.")
-        points: Iterable[Params] = ParameterSampler(param_grid, n_iter, random_state=seed)
+        points = ParameterSampler(param_grid, n_iter, random_state=seed)
     elif isinstance(parts, Sequence) and any(
         hasattr(values, "rvs")
         for part in parts

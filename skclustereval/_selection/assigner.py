@@ -84,6 +84,16 @@ class ClusterAssigner(BaseEstimator):
     [False, False, True]
     """
 
+    classes_: NDArray
+    rows_: TableLike
+    labels_: NDArray
+    metric_: MetricLike
+    metric_params_: MetricParams
+    _clusters: NDArray
+    _codes: NDArray
+    _weights: NDArray
+    _data: PreparedData
+
     def __init__(
         self,
         metric: MetricLike = "auto",

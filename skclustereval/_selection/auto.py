@@ -140,7 +140,8 @@ silhouette_, candidate_labels_, metric_params_
             "GaussianMixture",
         ):
             warn(
-                f"{choice.winner.params['algorithm']} won, and takes no sample_weight, so the weights reach only its score."
+                f"{choice.winner.params['algorithm']} won, and takes no sample_weight, "
+                "so the weights reach only its score."
             )
         levels = [sweep.candidates.index(each) for each in rule.levels(sweep, choice.winner)]
         (fits,) = portfolio.fit([each.params for each in sweep.candidates])

@@ -48,7 +48,7 @@ def is_training_data(record: Record, X: TableLike) -> bool:
 def winners_labels(
     record: Record, X: TableLike, weights: NDArray | None, params: Params
 ) -> NDArray:
-    """Labels for X from the winner itself, even if it has no `predict`. The sweep is never rerun."""
+    """The winner's own labels for X, even if it has no `predict`."""
     head, tail = split(record.best_estimator, set())
     _, final = final_step(tail)
     if (

@@ -133,7 +133,8 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
             }
             if unweighted:
                 warn(
-                    f"{' and '.join(sorted(unweighted))} takes no sample_weight, so the weights reach only the score."
+                    f"{' and '.join(sorted(unweighted))} takes no sample_weight, "
+                    "so the weights reach only the score."
                 )
 
     def _prepare(self, Z: TableLike, setup: Setup, weights: Weights) -> PreparedData:

@@ -28,8 +28,8 @@ PARTS = (2, 3, 4, 6, 9, 13, 20, 30, 45)
 # Added to each share, since its logarithm is taken.
 FEW_EDGES = 0.003
 # In the logarithm, the data must lead by twice the references' own deviation, and by the
-# first of these on average or by the second for one number of parts.
-MEAN_LEAD, SINGLE_LEAD = 0.1, 1.0
+# first of these on average, by the second for 2 to 4 parts, or by the third for one number.
+MEAN_LEAD, COARSE_LEAD, SINGLE_LEAD = 0.1, 0.3, 1.0
 
 
 class Evidence(NamedTuple):
@@ -62,17 +62,33 @@ def weigh_evidence(
         numeric = np.setdiff1d(np.arange(X.shape[1]), [j for block in blocks for j in block])
         if len(numeric):
             X[:, numeric] = spread_ties(X[:, numeric], rng)
-        reference = Reference(X, blocks, rng)
-        sets = [X, *(reference.draw() for _ in range(REFERENCES))]
-        own, *others = map_threads(
-            _log_broken, [unit_rows(each) if on_sphere else each for each in sets], threads
-        )
+        evidence = _compare(X, blocks, on_sphere, rng, threads)
+        # Categories break the graph into pieces, the references' too, which can hide
+        # clusters in the numbers.
+        if blocks and len(numeric) and not evidence.is_clear and not on_sphere:
+            alone = _compare(X[:, numeric], [], False, rng, threads)
+            return alone if alone.is_clear else evidence
+    return evidence
+
+
+def _compare(
+    X: NDArray, blocks: list[list[int]], on_sphere: bool, rng: np.random.Generator, threads: int
+) -> Evidence:
+    reference = Reference(X, blocks, rng)
+    sets = [X, *(reference.draw() for _ in range(REFERENCES))]
+    own, *others = map_threads(
+        _log_broken, [unit_rows(each) if on_sphere else each for each in sets], threads
+    )
     leads = np.array(others) - own
 
     def assured(lead: NDArray) -> NDArray:
         return lead.mean(axis=0) - 2 * lead.std(axis=0, ddof=1)
 
-    clear = assured(leads.mean(axis=1)) > MEAN_LEAD or assured(leads).max() > SINGLE_LEAD
+    clear = (
+        assured(leads.mean(axis=1)) > MEAN_LEAD
+        or assured(leads[:, :3].mean(axis=1)) > COARSE_LEAD
+        or assured(leads).max() > SINGLE_LEAD
+    )
     return Evidence(
         np.exp(own.mean()) - FEW_EDGES, np.exp(np.mean(others)) - FEW_EDGES, bool(clear)
     )

@@ -25,7 +25,7 @@ class NeighborGraph:
         self.neighbors, self.lengths, self.weights = neighbors, lengths, weights
         (n, k), ends = neighbors.shape, neighbors.ravel().astype(np.int32)
         directed = sparse.csr_array(
-            (_closeness(lengths).ravel(), ends, np.arange(0, n * k + 1, k, np.int32)), (n, n)
+            (_closeness(lengths).ravel(), ends, np.arange(0, n * k + 1, k, dtype=np.int32)), (n, n)
         )
         adjacency = directed + directed.T - directed * directed.T
         if weights.given is not None:

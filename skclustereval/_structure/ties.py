@@ -24,7 +24,7 @@ def spread_ties(X: NDArray, rng: np.random.Generator) -> NDArray:
         steps[j] = np.median(gaps[gaps[:, j] > 0, j]) if gaps[:, j].any() else 0
     if (
         not steps.any()
-        or len(np.unique(X @ rng.random(X.shape[1]).astype(X.dtype))) <= FEW_DISTINCT
+        or len(np.unique(X @ np.asarray(rng.random(X.shape[1]), X.dtype))) <= FEW_DISTINCT
     ):
         return X
     lengths = distances(prepare_points(X), np.arange(0, n, 1 + n // 64), np.arange(n))

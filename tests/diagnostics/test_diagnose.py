@@ -50,9 +50,13 @@ def test_clean_blobs():
     [
         ("no_structure", RNG.random((300, 2)), range(2, 7)),
         ("no_structure", RNG.normal(size=(2500, 8)) * np.arange(1, 9), range(2, 5)),
-        ("near_tie", RNG.random((300, 12)), range(2, 7)),
+        (
+            "near_tie",
+            make_blobs(600, centers=[[0, 0], [12, 0], [46, 0], [58, 0]], random_state=0)[0],
+            [2, 4],
+        ),
         ("range_edge", X, [2, 3]),
-        ("weak_cluster", np.vstack([X, RNG.normal(3, 6, (60, 4))]), [6]),
+        ("weak_cluster", np.vstack([X, RNG.normal(-12, 9, (25, 4))]), [5]),
         ("tiny_cluster", np.vstack([X, np.full((2, 4), 900)]), range(2, 7)),
         ("unstable", RNG.normal(size=(200, 6)), [5]),
         ("shape", MOONS, range(2, 7)),
@@ -61,7 +65,7 @@ def test_clean_blobs():
     ],
 )
 def test_findings(code, data, ks):
-    found = codes(fitted(data, ks), data)
+    found = codes(fitted(data, ks, reject_smaller_than=1), data)
     assert code in found
     assert ("shape" in found) == (code == "shape")
 
@@ -95,8 +99,8 @@ def test_precomputed_says_what_it_skipped():
     diagnosis = diagnose(
         fitted(D, model=AgglomerativeClustering(metric="precomputed", linkage="average")), D
     )
-    assert set(diagnosis.skipped) == {"indices", "shape", "no_structure", "gap"}
-    assert "Skipped no_structure" in str(diagnosis)
+    assert set(diagnosis.skipped) == {"indices", "one_column"}
+    assert "Skipped indices" in str(diagnosis)
     assert_array_equal(diagnosis.cluster_stability, np.ones(4))
 
 
@@ -109,7 +113,7 @@ def test_sparse_weighted_and_sampled():
     )
     selector.fit(words, sample_weight=RNG.integers(3, size=240))
     diagnosis = diagnose(selector, words, random_state=0)
-    assert (diagnosis.findings, set(diagnosis.skipped)) == ([], {"shape"})
+    assert (diagnosis.findings, set(diagnosis.skipped)) == ([], {"one_column"})
 
 
 def test_other_data_raises():
@@ -120,8 +124,8 @@ def test_other_data_raises():
             diagnose(selector, other)
     with pytest.raises(NotFittedError):
         diagnose(SilhouetteKSelector(), X)
-    with pytest.raises(TypeError, match="KMeans"):
-        diagnose(KMeans().fit(X), X)
+    with pytest.raises(NotFittedError):
+        diagnose(KMeans(), X)
 
 
 def test_users_text_stays_text():

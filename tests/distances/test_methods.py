@@ -234,8 +234,13 @@ def test_manhattan_columns_with_unlike_medians(block, force, monkeypatch):
 
 @pytest.mark.parametrize(
     ("metric", "module", "n"),
-    [("euclidean", tiles, 5000), ("chebyshev", tiles, 5000), ("manhattan", manhattan, 30_000), ("cosine", moments, 90_000)],
-)  # fmt: skip
+    [
+        ("euclidean", tiles, 5000),
+        ("chebyshev", tiles, 5000),
+        ("manhattan", manhattan, 30_000),
+        ("cosine", moments, 90_000),
+    ],
+)
 def test_threads_do_not_change_a_digit(metric, module, n, monkeypatch):
     X, labels = blobs(np.random.default_rng(0), d=12, n=n)
     workers, map_threads = set(), module.map_threads

@@ -27,5 +27,6 @@ def check(exam: Examination) -> str | None:
     shown = listed([f"{names[i]} ({record.results['score'][i]:.3f})" for i in rivals])
     return (
         f"The winner is nearly matched by {shown}. Compare them with "
-        f"SilhouetteDisplay.from_candidates, and take another with selector.choose(X, index={rivals[0]})."
+        "SilhouetteDisplay.from_candidates, and take another with "
+        f"selector.choose(X, index={rivals[0]})."
     )

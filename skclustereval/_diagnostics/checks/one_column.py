@@ -107,7 +107,8 @@ def check(exam: Examination) -> str | None:
             )
             if restated and _influence(exam, rows, place, np.zeros_like(codes)) > 0:
                 return (
-                    f"The clusters only restate {name}, and differ little in the others. Leave that "
+                    f"The clusters only restate {name}, and differ "
+                    "little in the others. Leave that "
                     "column out or give it less weight, and cluster again."
                 )
         if column.categories is None and explained[place] >= FOLLOWS:
@@ -115,10 +116,15 @@ def check(exam: Examination) -> str | None:
             if influence > 0 and is_identifier(
                 read_columns(raw)[place] if len(rows) < training.n else column
             ):
-                return f"The clusters follow {name}, which looks like a running ID. Drop it, and cluster again."
+                return (
+                    f"The clusters follow {name}, which looks like a running "
+                    "ID. Drop it, and cluster again."
+                )
             if influence >= OUTWEIGHS:
                 return (
-                    f"The clusters are slices of {name}, whose units outweigh all the other columns: it "
-                    f"makes {min(influence, 1):.0%} of the distances. Scale the columns, as with StandardScaler."
+                    f"The clusters are slices of {name}, whose units "
+                    "outweigh all the other columns: it "
+                    f"makes {min(influence, 1):.0%} of the distances. Scale "
+                    "the columns, as with StandardScaler."
                 )
     return None

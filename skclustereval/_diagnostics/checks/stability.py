@@ -41,7 +41,7 @@ def _refit(
             }
         rows, counts = distinct, np.ones(len(distinct))
     elif setup.estimator == "kmeans":
-        rows, counts = distinct, copies
+        rows, counts = distinct, copies.astype(float)
     else:
         winner = configured(setup.estimator, params, None)
         if is_fooled_by_copies(winner):
@@ -128,5 +128,6 @@ def check(exam: Examination) -> str | None:
     ]
     return (
         f"Under resampling the mean Jaccard similarity is below {STABLE} for {listed(named)}. "
-        "Other data from the same source would draw their borders elsewhere, so do not rely on those."
+        "Other data from the same source would draw their borders "
+        "elsewhere, so do not rely on those."
     )

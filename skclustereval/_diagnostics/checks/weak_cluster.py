@@ -27,5 +27,6 @@ def check(exam: Examination) -> str | None:
     shares = [f"cluster {result.clusters[c]} ({low[c] / scored[c]:.0%})" for c in weak.nonzero()[0]]
     return (
         f"Most rows score under {bar:.2f}, so lie about as near to another cluster, in "
-        f"{listed(shares)}. Treat such a cluster as leftovers, and see what is in it with profile_clusters."
+        f"{listed(shares)}. Treat such a cluster as leftovers, and see "
+        "what is in it with profile_clusters."
     )

@@ -12,7 +12,7 @@ from ..._inputs.columns import check_not_empty, check_two_dimensional
 from ..._inputs.numbers import largest_magnitude, read_numbers
 from ..._inputs.weights import Weights
 from ..._runtime.notices import warn
-from ..interface import Method, Metric
+from ..interface import Kernel, Method, Metric
 from ..kernels.general import GeneralKernel
 from ..methods import tiles
 from .precomputed import looks_like_distances
@@ -25,7 +25,7 @@ SAFE_FLOAT32 = (-20, 40)
 
 class NumericMetric(Metric):
     methods: tuple[Method, ...] = (tiles,)
-    kernel = GeneralKernel
+    kernel: type[Kernel] = GeneralKernel
     # Whether distances ignore a shift of a column, which lets large integers stay exact.
     shift_free: ClassVar = False
     _origins: dict[int, int] | None = None
