@@ -17,7 +17,8 @@ PAGES = [
 ]
 PRINTS = {
     "quickstart": r"\n 3 .*<- best",
-    "segmentation": "Segments:",
+    "segmentation": "23 kg: True",
+    "digits": r"ARI with the digits: 0\.[89]",
     "text": r"\d+ topics",
     "partly_labelled": "'pca__n_components': 30",
     "crescents": "- shape:",

@@ -55,7 +55,7 @@ def setting(params: Params) -> tuple:
 
 def varying_names(candidates: Sequence[Params]) -> set[str]:
     """The parameters that not all candidates set alike."""
-    settings = [set(setting(params)) for params in candidates]  # type: ignore[call-overload]
+    settings = [set(setting(params)) for params in candidates]
     return {name for name, *_ in set.union(*settings) - set.intersection(*settings)}
 
 

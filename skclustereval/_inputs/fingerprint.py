@@ -18,13 +18,13 @@ def row_hashes(X: TableLike) -> NDArray:
         len(getattr(X, "shape", ())) < 2
         and getattr(getattr(X, "dtype", None), "kind", "O") in "OUST"
     ):
-        cells = _text_codes(X)
+        cells: Points = _text_codes(X)
     elif sparse.issparse(X):
         cells = X.tocsr()
     else:
         try:
             numbers = read_numbers(X)
-            cells: Points = numbers.exact(numbers.origins())
+            cells = numbers.exact(numbers.origins())
         except TextError:
             cells = np.column_stack(list(map(_as_numbers, read_columns(X))))
         except (TypeError, ValueError):  # cells such as lists, for a transformer to read

@@ -271,6 +271,9 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
                 dict.fromkeys(results["algorithm"]), CYCLE[:2] + CYCLE[3:], "o^vP", strict=False
             ):
                 own = order[results["algorithm"][order] == name]
+                if name != "HDBSCAN":  # the line follows the best of each size
+                    own = own[np.lexsort((-scores[own], x[own]))]
+                    own = own[np.unique(x[own], return_index=True)[1]]
                 ax.plot(
                     x[own],
                     scores[own],

@@ -111,10 +111,10 @@ class Portfolio:
         recorded = self._projection(self._points[rows])
         # Left in, a few wild rows would set the scale of everything.
         kept = ~gross_outliers(recorded)
-        self.rows, self._recorded = rows[kept], recorded[kept]
+        self.rows, self.recorded = rows[kept], recorded[kept]
         self.weights = inputs.weights.take(self.rows)
-        self.X = spread_ties(self._recorded, rng)
-        self.has_ties = self.X is not self._recorded
+        self.X = spread_ties(self.recorded, rng)
+        self.has_ties = self.X is not self.recorded
         self._axes = leading_axes(self.X, NARROW)
         self.reduced = self.X @ self._axes
         self.kmeans = KMeansFamily(
@@ -160,7 +160,7 @@ class Portfolio:
 
     @cached_property
     def _copies(self) -> NDArray:
-        return np.unique(row_hashes(self._recorded), return_inverse=True)[1]
+        return np.unique(row_hashes(self.recorded), return_inverse=True)[1]
 
     def _settle_ties(self, fit: FitResult) -> FitResult:
         """Give equal rows one label: their model's, or else that of most of them."""
@@ -169,7 +169,7 @@ class Portfolio:
         if fit.model is not None:
             return fit._replace(
                 output=fit.model.predict(
-                    (self._recorded @ self._axes)[:, : fit.model.n_features_in_]
+                    (self.recorded @ self._axes)[:, : fit.model.n_features_in_]
                 )
             )
         counts = (indicators(self._copies).T @ indicators(fit.output)).toarray()
@@ -178,7 +178,7 @@ class Portfolio:
     @cached_property
     def _cells(self) -> Cells:
         (tree,) = self.trees([NEIGHBORS])
-        return Cells(self._recorded, cut(tree.children, min(tree.most, MOST_CELLS))[tree.leaves])
+        return Cells(self.recorded, cut(tree.children, min(tree.most, MOST_CELLS))[tree.leaves])
 
     def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
         """Each candidate's fit, with the labels of all rows."""

@@ -18,6 +18,7 @@ from .._metrics.rand import pair_agreement
 from .._metrics.scoring import ScoringOptions, score_all
 from .._runtime.threads import one_blas_thread
 from .._structure.graph import NEIGHBORS
+from .._structure.reference import category_share
 from .._structure.roundness import ROWS_PER_PARAMETER, mixture_size, round_evidence
 from .._structure.separation import Separation, local_dimension
 from .candidates import CandidateResult
@@ -43,6 +44,8 @@ CLEARLY_ROUND, BLOBS = 25, 0.45
 COMPACT = 0.6
 # At this agreement, every method finds the same partition.
 UNANIMOUS = 0.96
+# Data is categorical if two-valued columns, such as one-hot ones, hold this share of its variance.
+CATEGORICAL = 0.1
 # Levels differ at least this many times in their numbers of clusters.
 LEVEL_RATIO = 1.5
 # HDBSCAN's min_samples, and its min_cluster_size as a share of the rows. Only flat data,
@@ -53,6 +56,7 @@ REASONS = {
     "consensus": "the nearest to the consensus of the candidates that fit the neighbour graph, "
     "the distances and each other best",
     "unanimous": "the best by modularity of the partitions that all methods find",
+    "categorical": "the best by silhouette and modularity",
     "apart": (
         "the best of the partitions whose clusters are set apart by gaps or valleys in the density"
     ),
@@ -73,7 +77,11 @@ class Choice(NamedTuple):
 class PortfolioRule(Criterion):
     def __init__(self, portfolio: Portfolio, data: PreparedData) -> None:
         super().__init__(data, portfolio.inputs.seed, portfolio.inputs.n_jobs)
-        self.portfolio, self.is_flat = portfolio, local_dimension(portfolio.graph) < FLAT
+        self.portfolio, self.is_categorical = (
+            portfolio,
+            category_share(portfolio.recorded) > CATEGORICAL,
+        )
+        self.is_flat = not self.is_categorical and local_dimension(portfolio.graph) < FLAT
         self._agreements: dict[frozenset[CandidateResult], float] = {}
 
     def factor(self, candidate: CandidateResult) -> None:
@@ -161,6 +169,9 @@ class PortfolioRule(Criterion):
 
     def _by_distances(self, candidate: CandidateResult) -> float:
         measures = candidate.measures
+        # Every combination of categories is an island in the graph, on which all methods agree.
+        if self.is_categorical:
+            return measures["modularity"] ** 0.4 * max(measures["silhouette"], 1e-6)
         return (
             measures["modularity"]
             * measures["agreement"]
@@ -189,6 +200,8 @@ class PortfolioRule(Criterion):
         sound = [each for each in sweep.candidates if not each.error]
         if any(each.passed_over for each in sound):
             return Choice(sweep.ranked[0], "distinct")
+        if self.is_categorical:
+            return Choice(max(sound, key=self.value), "categorical")
         best = self.consensus(sound)
         if not self.is_flat:
             # Noise in further columns hides a flat shape from the neighbours, but not its borders.

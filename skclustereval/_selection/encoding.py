@@ -13,16 +13,21 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PowerTransformer, RobustScaler, StandardScaler
 
+from .._distances.table import prepare_points
 from .._inputs.arrays import TableLike
 from .._inputs.columns import Column, is_complete_numbers, read_columns
 from .._inputs.numbers import describe_faults
 from .._inputs.tables import is_frame
+from .._structure.evidence import has_clusters
 
 # Beyond this skewness, a column's tail would form clusters of its own.
 SKEWED = 2.0
 MOST_CATEGORIES = 30
 # Two rows that differ in a category are as far apart as by one standard deviation.
 CATEGORY_WEIGHT = 0.5**0.5
+# A category leaves a perfect gap, which would override any groups in the numbers. Where the
+# numbers show groups, it gets this weight.
+MINOR_WEIGHT = 0.15
 # Transformers are fitted on about this many rows.
 FITTED_ROWS = 20_000
 _ID_NAME = re.compile(r"(?i:^|[\W_])(?i:id|key|uuid|index|idx)$|[a-z](Id|ID)$|^Unnamed: 0$")
@@ -86,7 +91,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self.steps_.append((place, categories, nominal, transformer.fit(values)))
         if not self.steps_:
             raise ValueError(f"X has no column to cluster on. {self.summary()}")
-        self.n_features_in_ = len(columns)
+        self.n_features_in_, self.category_weight_ = len(columns), CATEGORY_WEIGHT
+        some = slice(None, None, 1 + len(columns[0].values) // FITTED_ROWS)
+        numbers = [
+            transformer.transform(_values(columns[place], categories, False)[some])
+            for place, categories, nominal, transformer in self.steps_
+            if not nominal
+        ]
+        if 0 < len(numbers) < len(self.steps_) and _show_groups(np.hstack(numbers)):
+            self.category_weight_ = MINOR_WEIGHT
+            for place, _, nominal, _ in self.steps_:
+                self.treatments_[columns[place].name] += (
+                    " with little weight, as the numbers show groups" * nominal
+                )
         return self
 
     def transform(self, X: TableLike) -> NDArray:
@@ -98,7 +115,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         blocks = []
         for place, categories, nominal, transformer in self.steps_:
             block = transformer.transform(_values(columns[place], categories, nominal))
-            blocks.append(block * CATEGORY_WEIGHT if nominal else block)
+            blocks.append(block * self.category_weight_ if nominal else block)
         return np.hstack(blocks)
 
     def summary(self) -> str:
@@ -110,6 +127,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             + "; ".join(f"{', '.join(names)} ({what})" for what, names in by_treatment.items())
             + "."
         )
+
+
+def _show_groups(numbers: NDArray) -> bool:
+    """Whether the measurements have clusters. A value that many rows share would pass for one."""
+    measured = numbers[
+        :,
+        [
+            np.unique(column, return_counts=True)[1].max() <= len(column) / 10
+            for column in numbers.T
+        ],
+    ]
+    return measured.size > 0 and has_clusters(prepare_points(measured))
 
 
 def _reason_to_leave_out(column: Column) -> str | None:

@@ -28,8 +28,8 @@ PARTS = (2, 3, 4, 6, 9, 13, 20, 30, 45)
 # Added to each share, since its logarithm is taken.
 FEW_EDGES = 0.003
 # In the logarithm, the data must lead by twice the references' own deviation, and by the
-# first of these on average, by the second for 2 to 4 parts, or by the third for one number.
-MEAN_LEAD, COARSE_LEAD, SINGLE_LEAD = 0.1, 0.3, 1.0
+# first of these on average or by the second for one number of parts.
+MEAN_LEAD, SINGLE_LEAD = 0.1, 1.0
 
 
 class Evidence(NamedTuple):
@@ -84,11 +84,7 @@ def _compare(
     def assured(lead: NDArray) -> NDArray:
         return lead.mean(axis=0) - 2 * lead.std(axis=0, ddof=1)
 
-    clear = (
-        assured(leads.mean(axis=1)) > MEAN_LEAD
-        or assured(leads[:, :3].mean(axis=1)) > COARSE_LEAD
-        or assured(leads).max() > SINGLE_LEAD
-    )
+    clear = assured(leads.mean(axis=1)) > MEAN_LEAD or assured(leads).max() > SINGLE_LEAD
     return Evidence(
         np.exp(own.mean()) - FEW_EDGES, np.exp(np.mean(others)) - FEW_EDGES, bool(clear)
     )

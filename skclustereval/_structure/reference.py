@@ -25,13 +25,22 @@ def one_peaked(ordered: NDArray) -> NDArray:
     return ordered[mode] + steps - steps[mode]
 
 
+def _two_valued(X: NDArray) -> NDArray:
+    return ((X.max(axis=0) == X) | (X.min(axis=0) == X)).all(axis=0)
+
+
+def category_share(X: NDArray) -> float:
+    """The share of the variance that lies in two-valued columns."""
+    variances = X.var(axis=0)
+    return float(variances[_two_valued(X)].sum() / (variances.sum() or 1))
+
+
 def category_blocks(X: NDArray) -> list[list[int]]:
     """The two-valued columns, grouped into the runs that encode one category each."""
     high = X.max(axis=0) == X
-    two_valued = (high | (X.min(axis=0) == X)).all(axis=0)
     blocks: list[list[int]] = []
     taken = np.zeros(len(X), bool)
-    for j in two_valued.nonzero()[0].tolist():
+    for j in _two_valued(X).nonzero()[0].tolist():
         marks = high[:, j] & ~high[:, j].all()
         if not blocks or blocks[-1][-1] != j - 1 or (taken & marks).any():
             blocks.append([])

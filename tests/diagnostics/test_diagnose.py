@@ -56,7 +56,7 @@ def test_clean_blobs():
             [2, 4],
         ),
         ("range_edge", X, [2, 3]),
-        ("weak_cluster", np.vstack([X, RNG.normal(-12, 9, (25, 4))]), [5]),
+        ("weak_cluster", np.vstack([X, RNG.normal(6, 4, (12, 4))]), [5]),
         ("tiny_cluster", np.vstack([X, np.full((2, 4), 900)]), range(2, 7)),
         ("unstable", RNG.normal(size=(200, 6)), [5]),
         ("shape", MOONS, range(2, 7)),

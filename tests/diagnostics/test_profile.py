@@ -50,7 +50,7 @@ def test_effects_match_plain_references():
     assert "<b>$plan" not in profile._repr_html_()
     for cluster in range(3):
         assert (LABELS[profile.typical_rows[cluster]] == cluster).all()
-        assert profile.sizes[cluster] == (LABELS == cluster).sum()
+        assert profile.sizes[cluster] == np.bincount(LABELS)[cluster]
 
 
 def test_weights_are_repeats_and_noise_is_left_out():
