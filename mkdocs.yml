@@ -3,6 +3,8 @@ theme:
   name: readthedocs
 nav:
   - index.md
+  - auto.md
+  - segments.md
   - choosing-k.md
   - plots-and-diagnosis.md
   - pipelines.md

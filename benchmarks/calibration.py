@@ -126,10 +126,10 @@ def on_suite_set(X, labelings):
 
 
 def stability_error(X, k):
-    """Against a plain bootstrap of all rows, with ten starts."""
-    selector = SilhouetteKSelector(k_values=[k], random_state=0).fit(X)
+    """Against a plain bootstrap of all rows, with the same clusterer."""
+    selector = SilhouetteKSelector(KMeans(n_init=10), [k], random_state=0).fit(X)
     rng, jaccards = np.random.default_rng(0), []
-    for seed in range(30):
+    for seed in range(60):
         rows = rng.integers(len(X), size=len(X))
         distinct, first = np.unique(rows, return_index=True)
         new = KMeans(k, n_init=10, random_state=seed).fit_predict(X[rows])[first]

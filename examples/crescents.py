@@ -27,12 +27,11 @@ labelings = {
     f"DBSCAN search: eps={search.best_params_['eps']}": search.labels_,
     f"AutoClusterer: {auto.algorithm_}": auto.labels_,
 }
-plain, density = (
-    silhouette_batch(X, labelings.values(), metric=m) for m in ("euclidean", "density")
-)
+plain, density = (silhouette_batch(X, labelings, metric=m) for m in ("euclidean", "density"))
 colours = np.array(["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#777777"])
 figure, axes = plt.subplots(1, 3, figsize=(10, 2.8), layout="constrained")
-for ax, title, first, second in zip(axes, labelings, plain, density, strict=True):
+for ax, title in zip(axes, labelings, strict=True):
+    first, second = plain[title], density[title]
     ax.scatter(*X.T, c=colours[first.labels], s=6)
     scores = f"silhouette {first.score:.2f}, density silhouette {second.score:.2f}"
     ax.set(title=title, xlabel=scores, xticks=[], yticks=[], aspect="equal")

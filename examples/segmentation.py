@@ -14,14 +14,11 @@ from skclustereval import (
     MapDisplay,
     ProfileDisplay,
     diagnose,
-    match_labels,
     profile_clusters,
 )
 
-penguins = load_penguins()
-# The species only serve to check the result. The last year plays the part of new data.
-species, earlier = penguins.pop("species"), penguins.pop("year") < 2009
-table, later = penguins[earlier], penguins[~earlier]
+table = load_penguins().drop(columns="year")
+species = table.pop("species")  # only to check the result, and to name it
 
 auto = AutoClusterer(random_state=0).fit(table)
 print(auto.reason_, end="\n\n")
@@ -29,17 +26,19 @@ print(diagnose(auto, table, random_state=0), end="\n\n")
 profile = profile_clusters(auto, table)
 print(profile, end="\n\n")
 
-names = {cluster: f"segment {cluster + 1}" for cluster in profile.sizes}
-assigner = ClusterAssigner.from_estimator(auto, table, names)
-print("The next year's penguins:")
-print(pd.crosstab(species[~earlier], assigner.predict(later), colnames=["assigned to"]))
-giant = later[:1].assign(body_mass_g=23_000)
-print(f"\nNovel: {assigner.is_novel(later).mean():.0%} of them.", end=" ")
-print(f"A bird of 23 kg: {assigner.is_novel(giant)[0]}.")
+print(pd.crosstab(species, auto.labels_, colnames=["cluster"]), end="\n\n")
+names = species.groupby(auto.labels_).agg(lambda kinds: kinds.mode()[0])
+assigner = ClusterAssigner.from_estimator(auto, table, names.to_dict())
 
-refitted = AutoClusterer(random_state=0).fit(penguins)
-renamed = pd.Series(match_labels(assigner.predict(penguins), refitted.labels_))
-print("\nAfter a refit on all years:", renamed.value_counts().to_dict())
+# New rows: one as it was, one from an island that the table lacks, and one with a typing error.
+new = table.loc[[0, 200, 300]].assign(island=["Torgersen", "Anvers", "Dream"])
+new.loc[300, "body_mass_g"] = 33_000
+verdicts = {
+    "segment": assigner.predict(new),
+    "silhouette": assigner.score_samples(new).round(2),
+    "novel": assigner.is_novel(new),
+}
+print(new[["island", "body_mass_g"]].assign(**verdicts))
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
 ProfileDisplay.from_profile(profile, ax=left)

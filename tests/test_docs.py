@@ -17,7 +17,7 @@ PAGES = [
 ]
 PRINTS = {
     "quickstart": r"\n 3 .*<- best",
-    "segmentation": "23 kg: True",
+    "segmentation": r"33000.0 .* True",
     "digits": r"ARI with the digits: 0\.[89]",
     "text": r"\d+ topics",
     "partly_labelled": "'pca__n_components': 30",

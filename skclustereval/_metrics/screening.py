@@ -32,10 +32,12 @@ def boosts(data: PreparedData, clustering: Clustering, rows: NDArray) -> NDArray
         rough[order] = measure(data, [clustering], rows[order])[0].s
     else:
         grouped = codes.astype(clustering.codes.dtype).argsort(kind="stable")
-        picks = (sizes.cumsum() - sizes)[:, None] + np.arange(LANDMARKS) % sizes[:, None]
+        # The last rows of each cluster, which are the least likely to be in the sample.
+        picks = (sizes.cumsum() - 1)[:, None] - np.arange(LANDMARKS) % sizes[:, None]
         rough[order] = _against(data, rows[grouped[picks]], rows[order], codes[order])
     gaps = np.abs(rough - (np.bincount(codes, rough) / sizes)[codes])
-    usual = 2 * np.bincount(codes, gaps) / sizes + 0.002
+    # Only rare rows are boosted: unequal chances bias the mean of a cluster's few rows.
+    usual = 4 * np.bincount(codes, gaps) / sizes + 0.002
     result[inside] = np.clip(gaps / usual[codes], 1, MOST_BOOST)
     return result
 

@@ -20,9 +20,9 @@ from ..._search.record import Setup
 from ..examination import Examination, Skipped, listed
 
 MOST_ROWS = 10_000
-# Resamples are drawn in these rounds. Large tables stop after the second, and clusters that
-# are repeated exactly after the first.
-ROUNDS, LARGE_CELLS = (4, 8, 8), 200_000
+# Resamples are drawn in these rounds, until every mean has a standard error under PRECISE.
+# Large tables stop after the third.
+ROUNDS, PRECISE, LARGE_CELLS = (4, 8, 8, 12, 16), 0.025, 1_000_000
 # Hennig's bar for a valid, stable cluster.
 STABLE = 0.75
 
@@ -90,8 +90,8 @@ def cluster_stability(exam: Examination) -> NDArray:
         )
     sample = covering_rows(clustering.codes, training.weights.values, MOST_ROWS, rng)
     large = len(sample) * np.prod(getattr(training.received, "shape", (0, 1))[1:]) > LARGE_CELLS
-    total, seen = np.zeros((2, clustering.count))
-    for count in ROUNDS[: 2 if large else None]:
+    total, squares, seen = np.zeros((3, clustering.count))
+    for count in ROUNDS[: 3 if large else None]:
         draws = [np.sort(rng.choice(sample, len(sample))) for _ in range(count)]
         refit = partial(_refit, setup, record.best_params, training.weights)
         jobs = [(0, partial(refit, rows, int(rng.integers(2**31 - 1)))) for rows in draws]
@@ -109,11 +109,19 @@ def cluster_stability(exam: Examination) -> NDArray:
             distinct, first = np.unique(rows, return_index=True)
             if not fit.error and (clustering.codes[distinct] >= 0).any():
                 old = Clustering(clustering.codes[distinct], training.weights.take(distinct))
-                total[old.clusters] += _best_jaccard(
+                jaccards = _best_jaccard(
                     old, Clustering(fit.output[first], old.weights, setup.noise)
                 )
+                total[old.clusters] += jaccards
+                squares[old.clusters] += jaccards**2
                 seen[old.clusters] += 1
-        if (total >= 0.995 * seen).all() and seen[clustering.members > 0].all():
+        # The first round is too short for a standard error, unless it repeats the clusters exactly.
+        exact = (total >= 0.995 * seen).all()
+        precise = (
+            seen.max() > ROUNDS[0]
+            and (squares - total**2 / seen.clip(1) <= (PRECISE * seen) ** 2).all()
+        )
+        if (exact or precise) and seen[clustering.members > 0].all():
             break
     return np.divide(total, seen, out=np.full(len(seen), np.nan), where=seen > 0)
 
