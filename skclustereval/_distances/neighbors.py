@@ -162,21 +162,7 @@ class _TileSearch:
 
     def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:
         def read(block: NDArray, tile_of: Callable) -> tuple[NDArray, NDArray]:
-            distances = np.full((len(block), k), np.inf)
-            found = np.zeros((len(block), k), np.intp)
-            # Strided, so that even sorted data gives a tight limit after one tile.
-            stride = -(-len(among) // self.side)
-            for first in range(stride):
-                cut = slice(first, None, stride)
-                tile = tile_of(among[cut])
-                limit = distances[:, -1:]
-                if cut.start == 0 and tile.shape[1] > k:
-                    kth = np.partition(tile, k - 1, axis=1)[:, k - 1 : k]
-                    limit = np.nextafter(kth, np.inf)
-                i, j = np.divmod((tile < limit).ravel().nonzero()[0], tile.shape[1])
-                if len(i):
-                    _merge(distances, found, i, tile[i, j], among[cut][j])
-            return distances, found
+            return smallest_in_tiles(len(block), tile_of, among, k, self.side)
 
         distances, found = self._scan(rows, np.zeros(len(rows)), read)
         return distances, found
@@ -203,6 +189,25 @@ class _TileSearch:
 
         length, end = self._scan(rows, groups[rows], read)
         return length, end, length
+
+
+def smallest_in_tiles(
+    count: int, tile_of: Callable[[NDArray], NDArray], among: NDArray, k: int, width: int
+) -> tuple[NDArray, NDArray]:
+    """The k smallest entries in each of `count` rows, and which of `among` they belong to."""
+    distances, found = np.full((count, k), np.inf), np.zeros((count, k), np.intp)
+    # Strided, so that even sorted data gives a tight limit after one tile.
+    stride = -(-len(among) // width)
+    for first in range(stride):
+        some = among[first::stride]
+        tile = tile_of(some)
+        limit = distances[:, -1:].astype(tile.dtype)
+        if first == 0 and tile.shape[1] > k:
+            limit = np.nextafter(np.partition(tile, k - 1, axis=1)[:, k - 1 : k], np.inf)
+        i, j = np.divmod((tile < limit).ravel().nonzero()[0], tile.shape[1])
+        if len(i):
+            _merge(distances, found, i, tile[i, j], some[j])
+    return distances, found
 
 
 def _merge(

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._clusterers.labelling import call
 from .._clusterers.pipelines import can_transform, final_step, split, transformed
 from .._distances.interface import MetricLike, MetricParams, PreparedData
-from .._distances.neighbors import search_for
+from .._distances.shortlist import nearest_rows
 from .._inputs.arrays import Seed, TableLike, VectorLike, is_count
 from .._inputs.labels import read_labels
 from .._inputs.tables import as_table, count_rows, covering_rows, take_rows
@@ -253,8 +253,8 @@ class ClusterAssigner(BaseEstimator):
     ) -> tuple[NDArray, NDArray]:
         members = (self._codes >= 0).nonzero()[0]
         with one_blas_thread():
-            search = search_for(data, count_threads(self.n_jobs))
-            return search.nearest(rows, members, min(NEIGHBORS + spare, len(members)))
+            count = min(NEIGHBORS + spare, len(members))
+            return nearest_rows(data.direct, rows, members, count, count_threads(self.n_jobs))
 
     def _vote(self, lengths: NDArray, found: NDArray) -> NDArray:
         """Nearer and heavier rows count more, and an equal row decides alone."""

@@ -90,3 +90,33 @@ def test_time_series():
     selector = select(model, metric="precomputed", score_on=cdist_dtw).fit(series)
     assert adjusted_rand_score(Y, selector.labels_) == 1
     assert_array_equal(selector.predict(series), selector.labels_)
+
+
+def test_gower_serves_kprototypes_and_kmodes():
+    prototypes, modes = (
+        pytest.importorskip(f"kmodes.{name}") for name in ("kprototypes", "kmodes")
+    )
+    rng, groups = np.random.default_rng(0), np.arange(90) % 3
+    table = pd.DataFrame(
+        {
+            "x": 9 * groups + rng.normal(size=90),
+            "a": np.array(list("pqr"))[groups],
+            "b": np.array(list("uvw"))[groups],
+        }
+    )
+    options = {"k_values": [2, 3], "metric": "gower", "random_state": 0}
+    assert (
+        SilhouetteKSelector(prototypes.KPrototypes(n_init=1), **options)
+        .fit(table, categorical=[1, 2])
+        .best_k_
+        == 3
+    )
+    assert (
+        SilhouetteKSelector(modes.KModes(n_init=1), **options).fit(table[["a", "b"]]).best_k_ == 3
+    )
+
+
+def test_kshape_is_not_scored_as_euclidean():
+    shape = pytest.importorskip("tslearn.clustering").KShape()
+    with pytest.raises(ValueError, match="metric"):
+        SilhouetteKSelector(shape, [2, 3]).fit(np.random.default_rng(0).normal(size=(20, 9)))

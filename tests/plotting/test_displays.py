@@ -101,3 +101,24 @@ def test_searches():
     display = SweepDisplay.from_estimator(search)
     display.figure_.canvas.draw()
     assert display.ax_.get_xticklabels()[0].get_text() == "linkage=ward"
+
+
+def test_line_options_and_free_axes():
+    data, labels = make_blobs(90, random_state=0)
+    ax = plt.figure().add_axes((0.1, 0.1, 0.8, 0.8))
+    assert SilhouetteDisplay.from_labels(data, labels).plot(ax, lw=2).ax_ is ax
+    selector = SilhouetteKSelector(k_values=[2, 3, 4]).fit(data)
+    ax = plt.figure().add_axes((0.1, 0.1, 0.8, 0.8))
+    assert (
+        SweepDisplay.from_estimator(selector, diagnosis=diagnose(selector, data), ax=ax).ax_ is ax
+    )
+
+
+def test_the_worst_clusters_and_the_metric_are_shown():
+    data, labels = make_blobs(600, centers=30, random_state=0)
+    display = SilhouetteDisplay.from_labels(
+        data, labels, metric="density", sort=True, max_clusters=3
+    )
+    shown = {int(label.get_text().split()[0]) for label in display.ax_.get_yticklabels()}
+    assert shown == set(display.result.cluster_scores.argsort()[:3])
+    assert "density" in display.ax_.get_xlabel().lower()

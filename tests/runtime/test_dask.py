@@ -15,6 +15,7 @@ from sklearn.datasets import make_blobs
 from skclustereval import SilhouetteKSelector, silhouette_samples
 
 distributed = pytest.importorskip("distributed")
+dask = pytest.importorskip("dask")
 X, Y = make_blobs(9000, 30, centers=4, random_state=0)
 
 
@@ -85,3 +86,19 @@ def test_a_worker_killed_mid_sweep(client, tmp_path, stage):
             got = silhouette_samples(line, Y[:700], metric=metric)
     assert Path(flag).exists()
     assert_array_equal(got, want)
+
+
+def test_a_fit_that_always_kills_its_worker_raises():
+    class Deadly(KMeans):
+        def fit(self, X, y=None, sample_weight=None):
+            os._exit(1)
+
+    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(**options) as cluster,
+        distributed.Client(cluster),
+        parallel_config(backend="dask"),
+        pytest.raises(Exception, match=r"(?i)worker"),
+    ):
+        SilhouetteKSelector(Deadly(), [2, 3], n_jobs=2).fit(X[:100])

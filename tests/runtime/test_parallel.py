@@ -2,6 +2,8 @@
 
 import _thread
 import os
+import subprocess
+import sys
 import threading
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from skclustereval import NoSplit, SilhouetteKSelector, silhouette_score
 from skclustereval._distances.methods import tiles
+from skclustereval._runtime import threads
 from skclustereval._runtime.workers import count_threads
 
 X, Y = make_blobs(3000, 4, centers=4, random_state=1)
@@ -95,10 +98,51 @@ def test_an_interrupt_stops_the_pass(monkeypatch):
         return run(tiler, job)
 
     monkeypatch.setattr(tiles.Tiler, "run", interrupting)
-    before, threads = limits(), threading.active_count()
+    before, running = limits(), threading.active_count()
     big = np.random.default_rng(0).random((60_000, 2))
     with pytest.raises(KeyboardInterrupt):
         silhouette_score(big, big[:, 0] > 0.5, n_jobs=2)
     assert len(started) <= 5  # of about 80
     assert limits() == before
-    assert threading.active_count() <= threads + 1
+    assert threading.active_count() <= running + 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it sends a POSIX signal")
+def test_an_interrupt_during_the_density_tree_does_not_crash():
+    script = """
+import os, signal, threading, numpy, skclustereval
+X = numpy.random.default_rng(0).random((400_000, 5))
+threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    skclustereval.silhouette_score(X, X[:, 0] > 0.5, metric="density", n_jobs=2)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert done.stdout == "interrupted\n"
+
+
+def test_threads_are_used_where_no_blas_is_found(monkeypatch):
+    monkeypatch.setattr(threads, "_limits", lambda api: [] if api == "blas" else [7])
+    assert threads.native_threads() == 7
+
+
+def test_concurrent_sweeps_keep_their_own_warnings():
+    class Talking(KMeans):
+        def fit(self, X, y=None, sample_weight=None):
+            warnings.warn(f"seed {self.random_state}, k {self.n_clusters}", stacklevel=1)
+            return super().fit(X)
+
+    def sweep(seed):
+        return SilhouetteKSelector(Talking(random_state=seed), [3, 4, 5], n_jobs=2).fit(X[:300])
+
+    with (
+        warnings.catch_warnings(record=True, action="always") as caught,
+        ThreadPoolExecutor(4) as pool,
+    ):
+        list(pool.map(sweep, range(8)))
+    said = sorted(str(each.message) for each in caught if "seed" in str(each.message))
+    assert said == [f"seed {seed}, k {k}" for seed in range(8) for k in (3, 4, 5)]

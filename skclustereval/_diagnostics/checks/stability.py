@@ -21,8 +21,8 @@ from ..examination import Examination, Skipped, listed
 
 MOST_ROWS = 10_000
 # Resamples are drawn in these rounds, until every mean has a standard error under PRECISE.
-# Large tables stop after the third.
-ROUNDS, PRECISE, LARGE_CELLS = (4, 8, 8, 12, 16), 0.025, 1_000_000
+# Large tables stop after the second.
+ROUNDS, PRECISE, LARGE_CELLS = (4, 8, 8, 12, 16), 0.025, 2_000_000
 # Hennig's bar for a valid, stable cluster.
 STABLE = 0.75
 
@@ -91,7 +91,7 @@ def cluster_stability(exam: Examination) -> NDArray:
     sample = covering_rows(clustering.codes, training.weights.values, MOST_ROWS, rng)
     large = len(sample) * np.prod(getattr(training.received, "shape", (0, 1))[1:]) > LARGE_CELLS
     total, squares, seen = np.zeros((3, clustering.count))
-    for count in ROUNDS[: 3 if large else None]:
+    for count in ROUNDS[: 2 if large else None]:
         draws = [np.sort(rng.choice(sample, len(sample))) for _ in range(count)]
         refit = partial(_refit, setup, record.best_params, training.weights)
         jobs = [(0, partial(refit, rows, int(rng.integers(2**31 - 1)))) for rows in draws]
