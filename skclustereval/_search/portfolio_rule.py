@@ -34,8 +34,8 @@ FLAT = 2.5
 THIN = 0.85
 # A cluster is fully set apart at this separation, or at this density silhouette.
 CLEAR_BORDER, CLEAR_GAP = 0.9, 0.7
-# Under this mean separation, a partition's borders are arbitrary.
-APART = 0.6
+# Under the first mean separation a partition's borders are arbitrary; from the second, clear.
+APART, CLEARLY_APART = 0.6, 0.8
 # A candidate votes with its share of the best value, to this power.
 SHARPNESS = 14
 # The lead in BIC at which data is clearly round blobs, and the silhouette of such blobs.
@@ -62,7 +62,7 @@ REASONS = {
     ),
     "blobs": "the best by silhouette, and the data looks like round blobs",
     "mixture": (
-        "the best mixture by ICL, as no gap or valley sets any clusters "
+        "the best mixture by ICL, as no clear gap or valley sets any clusters "
         "apart. They overlap, or there are none"
     ),
     "distinct": "the best on the distinct rows, as most rows are repeats",
@@ -221,9 +221,12 @@ class PortfolioRule(Criterion):
             return Choice(best, "consensus")
         means = [each for each in sound if each.params["algorithm"] == "KMeans"] or sound
         blobs = max(means, key=lambda each: each.measures["silhouette"])
-        if self.separation(best) < APART:
+        if (separation := self.separation(best)) < CLEARLY_APART:
             mixture = None if self._roundness(means) > 0 else self._best_mixture(sweep, ks)
-            return Choice(mixture, "mixture") if mixture else Choice(blobs, "blobs")
+            if mixture and (separation < APART or mixture.sound.count <= best.sound.count):
+                return Choice(mixture, "mixture")
+            if separation < APART:
+                return Choice(blobs, "blobs")
         own, theirs = best.measures["silhouette"], blobs.measures["silhouette"]
         if blobs.sound.count > best.sound.count and theirs > own:
             merges_blobs = theirs >= BLOBS and own >= COMPACT * theirs

@@ -56,7 +56,6 @@ def test_clean_blobs():
             [2, 4],
         ),
         ("range_edge", X, [2, 3]),
-        ("weak_cluster", np.vstack([X, RNG.normal(6, 4, (12, 4))]), [5]),
         ("tiny_cluster", np.vstack([X, np.full((2, 4), 900)]), range(2, 7)),
         ("unstable", RNG.normal(size=(200, 6)), [5]),
         ("shape", MOONS, range(2, 7)),
@@ -68,6 +67,11 @@ def test_findings(code, data, ks):
     found = codes(fitted(data, ks, reject_smaller_than=1), data)
     assert code in found
     assert ("shape" in found) == (code == "shape")
+
+
+def test_a_cluster_of_leftovers_is_weak():
+    data = np.vstack([X, np.random.default_rng(0).normal(-10, 12, (30, 4))])
+    assert "weak_cluster" in codes(np.r_[Y, [4] * 30], data)
 
 
 def test_searches_and_autoclusterer():

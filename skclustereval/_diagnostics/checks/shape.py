@@ -3,10 +3,11 @@
 from contextlib import suppress
 
 from ..._search.empty_wins import MOST_SHARE
+from ..._search.portfolio_rule import CLEARLY_APART
 from ..examination import Alternative, Examination, Skipped, parted
 
-# The groups' separation is at least the first, and above the winner's by the second.
-CLEARLY_APART, LEAD = 0.8, 0.2
+# The groups' separation is above the winner's by this much.
+LEAD = 0.2
 # The winner parts at least this share of the rows from most of their group.
 CUT_SHARE = 0.03
 
