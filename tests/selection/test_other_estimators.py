@@ -147,7 +147,7 @@ def test_a_polars_frame_of_many_types():
             "since": np.arange(150).astype("datetime64[ms]"),
         }
     )
-    columns = make_column_transformer(("passthrough", ["x", "y"]), (OneHotEncoder(), ["plan"]))
+    columns = make_column_transformer(("passthrough", [0, 1]), (OneHotEncoder(), [2]))
     selector = SilhouetteKSelector(make_pipeline(columns, KMeans(n_init=3)), range(2, 6)).fit(frame)
     assert selector.best_k_ == 3
     assert diagnose(selector, frame, random_state=0).findings == []
