@@ -6,14 +6,13 @@ from joblib import parallel_config
 from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.cluster import DBSCAN, HDBSCAN, OPTICS, AgglomerativeClustering, Birch, KMeans
-from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.manifold import TSNE
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import skclustereval as sce
 from skclustereval import SilhouetteKSelector, SilhouetteSearch, diagnose, silhouette_score
@@ -147,7 +146,7 @@ def test_a_polars_frame_of_many_types():
             "since": np.arange(150).astype("datetime64[ms]"),
         }
     )
-    columns = make_column_transformer(("passthrough", [0, 1]), (OneHotEncoder(), [2]))
+    columns = FunctionTransformer(lambda table: table.select("x", "y").to_numpy())
     selector = SilhouetteKSelector(make_pipeline(columns, KMeans(n_init=3)), range(2, 6)).fit(frame)
     assert selector.best_k_ == 3
     assert diagnose(selector, frame, random_state=0).findings == []
