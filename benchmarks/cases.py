@@ -144,11 +144,12 @@ def sweep(estimator, make=blobs, ks=range(2, 21), name="n_clusters", n_jobs=-1, 
     return build
 
 
-def default_sweep(make, ks, starts, **shape):
+def default_sweep(make, wanted, starts, **shape):
     """The two differ in their starts, so only the number of candidates is compared."""
 
     def build(n, rng):
         X, _ = make(n, rng, **shape)
+        ks = [k for k in wanted if k <= max(10, n // 20)]
         selector, loop = (
             ours.SilhouetteKSelector(k_values=ks, n_jobs=-1, random_state=0),
             KMeans(n_init=starts, random_state=0),
