@@ -134,7 +134,12 @@ def _from_series(name: Hashable, series: nw.Series) -> Column:
     if series.dtype in (nw.Categorical, nw.Enum):
         if series.dtype == nw.Enum:
             kind, levels = "ordered", series.dtype.categories  # type: ignore[attr-defined]
-        elif nw.is_ordered_categorical(series):
+        # In polars only an Enum has an order, whatever older versions say of a Categorical.
+        elif (
+            series.dtype == nw.Enum
+            if series.implementation.is_polars()
+            else nw.is_ordered_categorical(series)
+        ):
             kind, levels = "ordered", series.cat.get_categories().to_list()
         else:
             kind, levels = "category", factorize(cells)[0].tolist()
