@@ -135,11 +135,7 @@ def _from_series(name: Hashable, series: nw.Series) -> Column:
         if series.dtype == nw.Enum:
             kind, levels = "ordered", series.dtype.categories  # type: ignore[attr-defined]
         # In polars only an Enum has an order, whatever older versions say of a Categorical.
-        elif (
-            series.dtype == nw.Enum
-            if series.implementation.is_polars()
-            else nw.is_ordered_categorical(series)
-        ):
+        elif not series.implementation.is_polars() and nw.is_ordered_categorical(series):
             kind, levels = "ordered", series.cat.get_categories().to_list()
         else:
             kind, levels = "category", factorize(cells)[0].tolist()
