@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._clusterers.labelling import call
-from .._clusterers.pipelines import can_transform, final_step, split, transformed
+from .._clusterers.pipelines import final_step, split, transformed
 from .._distances.interface import MetricLike, MetricParams, PreparedData
 from .._distances.shortlist import nearest_rows
 from .._inputs.arrays import Seed, TableLike, VectorLike, is_count
@@ -23,7 +23,7 @@ from .._metrics.clustering import Clustering, NoiseLabels
 from .._metrics.widths import measure
 from .._runtime.threads import one_blas_thread
 from .._runtime.workers import check_n_jobs, count_threads
-from .._search.record import flattened, is_transformer, prepare_scored
+from .._search.record import flattened, prepare_scored
 from .sources import Source, metric_for_table, training_data
 from .training_data import is_selector, record_of
 
@@ -178,12 +178,7 @@ class ClusterAssigner(BaseEstimator):
             selector, X, assigner.metric, assigner.metric_params, None, assigner.noise_label
         )
         setup, clustering = training.record.setup, training.clustering()
-        steps = (
-            training.outer,
-            setup.shared_steps,
-            setup.score_on if is_transformer(setup.score_on) else None,
-        )
-        if not all(map(can_transform, steps)):
+        if not training.can_transform():
             raise ValueError(
                 "The preprocessing has a step, such as t-SNE, that cannot transform new rows."
             )

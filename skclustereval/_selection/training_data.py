@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._clusterers.dissimilarity import takes_pairwise
 from .._clusterers.pipelines import (
     Estimator,
+    can_transform,
     final_step,
     split,
     steps_of,
@@ -26,7 +27,7 @@ from .._metrics.estimate import SilhouetteEstimate
 from .._metrics.scoring import score_all
 from .._metrics.widths import measure
 from .._search.fits import Family, FitInputs
-from .._search.record import Record, prepare_scored
+from .._search.record import Record, is_transformer, prepare_scored
 from .prediction import is_training_data
 
 
@@ -108,6 +109,12 @@ class TrainingData:
     def data(self) -> PreparedData:
         setup = self.record.setup
         return prepare_scored(self.scored, self.n, setup.metric, setup.metric_params, self.weights)
+
+    def can_transform(self) -> bool:
+        """Whether every step from the user's X to the scored space takes new rows."""
+        setup = self.record.setup
+        score_on = setup.score_on if is_transformer(setup.score_on) else None
+        return all(map(can_transform, (self.outer, setup.shared_steps, score_on)))
 
     def clustering(self, index: int | None = None, rows: NDArray | None = None) -> Clustering:
         """A candidate's, by default the winner's; on some rows, by default all."""

@@ -4,11 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._clusterers.pipelines import can_transform, transformed
+from ..._clusterers.pipelines import transformed
 from ..._inputs.arrays import TableLike, dense, squared_lengths
 from ..._inputs.columns import Column, read_columns
 from ..._inputs.tables import as_table, random_rows, take_rows, with_column_reordered
-from ..._search.record import is_transformer
 from ..._selection.encoding import is_identifier
 from ..._structure.centres import indicators
 from ..examination import Examination, Skipped
@@ -69,22 +68,14 @@ def _influence(exam: Examination, rows: NDArray, place: int, groups: NDArray) ->
 
 
 def check(exam: Examination) -> str | None:
-    training, setup = exam.training, exam.record.setup
-    raw, steps = (
-        training.raw,
-        (
-            training.outer,
-            setup.shared_steps,
-            setup.score_on if is_transformer(setup.score_on) else None,
-        ),
-    )
+    training, raw = exam.training, exam.training.raw
     if (
         sparse.issparse(raw)
         or len(getattr(raw, "shape", ())) != 2
         or not training.data.direct.kernel.sortable
     ):
         raise Skipped("X is not a table of named or numbered columns")
-    if not all(map(can_transform, steps)):
+    if not training.can_transform():
         raise Skipped("the preprocessing cannot transform new rows")
     rows = random_rows(exam.clustered, SAMPLE_ROWS, exam.rng("one_column"))
     columns, codes = read_columns(take_rows(raw, rows)), exam.clustering.codes[rows].astype(np.intp)
