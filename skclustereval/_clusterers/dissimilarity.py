@@ -78,14 +78,14 @@ def _doubt(estimator: Estimator, X: TableLike) -> str | None:
     return None
 
 
-def categorical_columns(estimator: Estimator, fit_params: Params, X: TableLike) -> Sequence[int]:
-    """The columns that k-modes or k-prototypes treats as categories, even if they are numbers."""
+def categorical_columns(estimator: Estimator, fit_params: Params, X: TableLike) -> list[bool]:
+    """Mark the columns that k-modes or k-prototypes treats as categories; empty for others."""
     prefix, final = final_step(estimator)
     if "cat_dissim" not in (params := final.get_params(deep=False)):
         return []
     if "num_dissim" not in params:
-        return range(X.shape[1])
-    return np.ravel(fit_params.get(f"{prefix}categorical", [])).tolist()
+        return [True] * X.shape[1]
+    return np.isin(range(X.shape[1]), fit_params.get(f"{prefix}categorical", [])).tolist()
 
 
 def common_metric(

@@ -11,7 +11,8 @@ from sklearn.cluster import HDBSCAN, BisectingKMeans, KMeans
 from .._inputs.arrays import TableLike
 from .._metrics.clustering import NoiseLabels
 from .._runtime.threads import blas_share
-from .pipelines import Estimator, Params, final_step, is_bare
+from .kmeans import kmeans_predict
+from .pipelines import Estimator, Params, final_step, is_bare, split, transformed
 
 
 def fit_labels(estimator: Estimator, X: TableLike, params: Params) -> NDArray:
@@ -37,7 +38,9 @@ def accepts(method: Callable, params: Params) -> bool:
 
 
 def call(model: Estimator, method: str, X: TableLike, params: Params) -> TableLike:
-    """Use a fitted model on a copy of X."""
+    """Use a fitted model, and keep it from changing X."""
+    if method == "predict" and type(final := final_step(model)[1]) is KMeans and not params:
+        return kmeans_predict(final, transformed(split(model, set())[0], X))
     with blas_share():
         return getattr(model, method)(deepcopy(X), **params)
 

@@ -5,7 +5,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from .._inputs.tables import take_square
-from .pipelines import Estimator, Params, final_step
+from .pipelines import Estimator, Params, final_step, is_bare
 
 # In this order: SpectralClustering has both.
 K_NAMES = ("n_clusters", "n_components")
@@ -20,6 +20,11 @@ def check_clusterer(estimator: Estimator) -> None:
             "estimator must be a scikit-learn style clusterer, or a Pipeline that "
             f"ends in one, but {final!r} lacks fit or get_params."
         )
+
+
+def needs_table(estimator: Estimator) -> bool:
+    """Whether X goes straight to one of scikit-learn's clusterers. Others may take series."""
+    return is_bare(estimator) and type(final_step(estimator)[1]).__module__.startswith("sklearn.")
 
 
 def k_parameter(estimator: Estimator) -> str | None:

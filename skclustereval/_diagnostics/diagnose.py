@@ -15,7 +15,8 @@ from .._search.record import Record
 from .._selection.sources import Source, training_data
 from .checks import CHECKS
 from .examination import Examination, Skipped
-from .indices import CENTROID_INDICES, centroid_indices, gap_statistic
+from .gap import gap_statistic
+from .indices import CENTROID_INDICES, centroid_indices
 from .report import Diagnosis, Finding
 
 SECOND_OPINIONS = ("indices", "gap")

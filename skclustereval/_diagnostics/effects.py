@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._distances.centres import indicators
 from .._inputs.arrays import Points, dense
 from .._inputs.columns import Column
 from .._metrics.clustering import Clustering
 from .._runtime.memory import pieces
-from .._structure.centres import indicators
 from .._structure.coordinates import unit_rows
 
 # The value that stands for having none.

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.table import prepare_points
-from .._inputs.tables import random_rows
 from .._metrics.clustering import Clustering
 from .._runtime.workers import count_threads
 from .._search.candidates import CandidateResult
@@ -18,6 +17,7 @@ from .._search.portfolio import Portfolio
 from .._search.portfolio_rule import Choice, PortfolioRule, run_portfolio
 from .._selection.training_data import TrainingData
 from .._structure.coordinates import coordinates
+from .._structure.repeats import distinct_among, independent_sample
 
 PORTFOLIO_ROWS, FEWEST_ROWS = 3000, 20
 MOST_LISTED = 5
@@ -59,21 +59,25 @@ class Examination:
 
     @cached_property
     def alternative(self) -> Alternative | None:
-        """None if the winner is that rule's own choice, or the rule finds no clusters."""
-        if self.record.is_portfolios_choice:
-            return None
-        rows = random_rows(self.clustered, PORTFOLIO_ROWS, self.rng("portfolio"))
+        """None if the rule finds no clusters."""
+        data = self.training.data
+        distinct = distinct_among(data, self.clustered.nonzero()[0])
+        rows, weights = independent_sample(data, distinct, PORTFOLIO_ROWS, self.rng("portfolio"))
         if len(rows) < FEWEST_ROWS:
-            raise Skipped("there are too few rows to estimate a density")
-        X, weights = coordinates(self.training.data, rows), self.training.weights.take(rows)
+            raise Skipped("there are too few distinct rows to estimate a density")
+        X = coordinates(data, rows)
         portfolio = Portfolio(FitInputs(X, weights, self.seed, n_jobs=self.n_jobs), "euclidean")
         data, rows = (
             prepare_points(X[portfolio.rows], weights=portfolio.weights),
             rows[portfolio.rows],
         )
         _, rule, choice = run_portfolio(portfolio, data)
-        own = CandidateResult({}, FitResult(), None, self.clustering.take(rows))
+        own = CandidateResult({}, FitResult(), None, self.clustering.take(rows, portfolio.weights))
         return None if choice is None else Alternative(rows, rule, choice, own)
+
+    def require_rivals(self) -> None:
+        if len(self.record.values) < 2:
+            raise Skipped("there is only one candidate")
 
     @property
     def has_coordinates(self) -> bool:

@@ -9,10 +9,11 @@ from typing import Literal
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from .arrays import Points, TableLike, is_missing, to_host
+from .arrays import TableLike, dense, is_missing
 from .labels import factorize
+from .refusals import NESTED, check_container, check_two_dimensional, nested_cells
+from .series import Categories, read_categories, read_present, read_vector
 from .tables import as_frame, column_names, is_frame
 
 Kind = Literal["number", "date", "duration", "boolean", "category", "ordered"]
@@ -65,18 +66,26 @@ class Column:
 
     def codes_among(self, categories: NDArray) -> NDArray:
         """Each row's place among other categories: -1 if it is new, and NaN if missing."""
-        column, places = self.as_category(), {c: i for i, c in enumerate(categories.tolist())}
+        column, places = self.as_category(), {key: i for i, key in enumerate(_keys(categories))}
         assert column.categories is not None
-        codes = np.array([*(places.get(c, -1) for c in column.categories.tolist()), np.nan])
+        codes = np.array([*(places.get(key, -1) for key in _keys(column.categories)), np.nan])
         return codes[np.where(self.missing, -1, column.values)]
+
+
+def _keys(categories: NDArray) -> list[Hashable]:
+    """Categories that compare equal across libraries: dates and durations as nanoseconds."""
+    if any(isinstance(each, datetime.date | datetime.timedelta) for each in categories[:100]):
+        times = _from_array(None, categories)
+        return (times.values if times.categories is None else categories).tolist()
+    return categories.tolist()
 
 
 def read_columns(X: TableLike) -> list[Column]:
     if is_frame(X):
         frame = as_frame(X)
         return [_from_series(name, frame[:, place]) for place, name in enumerate(column_names(X))]
-    cells = read_cells(X.toarray() if sparse.issparse(X) else X)
-    check_two_dimensional(cells)
+    cells = read_cells(dense(X))
+    check_two_dimensional(cells, X)
     return [_from_array(j, column) for j, column in enumerate(cells.T)]
 
 
@@ -87,33 +96,16 @@ def is_complete_numbers(X: TableLike) -> bool:
     return numeric and not any(column.null_count() for column in frame.iter_columns())
 
 
-def has_times(X: TableLike) -> bool:
-    """Whether any column holds dates or durations."""
-    if is_frame(X):
-        return any(dtype.is_temporal() for dtype in as_frame(X).schema.values())
-    return isinstance(X, np.ndarray) and X.dtype.kind in "mM"
-
-
-def check_two_dimensional(rows: Points) -> None:
-    if rows.ndim != 2:
-        raise ValueError(
-            f"X must be 2-D, with one row for each point, but its shape is {rows.shape}. "
-            "Reshape your data with X.reshape(len(X), -1), or pass "
-            "metric='precomputed' if X holds condensed distances."
-        )
-
-
-def check_not_empty(rows: Points) -> None:
-    for size, what in zip(rows.shape, ("sample", "feature"), strict=False):
-        if not size:
-            raise ValueError(
-                f"X has 0 {what}(s) (shape={rows.shape}) while a minimum of 1 is required."
-            )
+def check_table(X: TableLike) -> None:
+    """Raise unless X has rows and columns."""
+    if len(getattr(X, "shape", ())) != 2:
+        check_two_dimensional(read_cells(dense(X)), X)
 
 
 def read_cells(X: TableLike) -> NDArray:
     """X as an array in which numbers beside text stay numbers, and masked cells are NaN."""
-    X = to_host(X)
+    check_container(X)
+    X = X if is_frame(X) else read_vector(X)
     if isinstance(X, np.ma.MaskedArray) and X.mask.any():
         return np.where(X.mask, np.nan, X.data if X.dtype.kind in "biuf" else X.data.astype(object))
     try:
@@ -126,26 +118,30 @@ def read_cells(X: TableLike) -> NDArray:
 
 
 def _from_series(name: Hashable, series: nw.Series) -> Column:
-    # Read apart from their missing values, integers and booleans keep their type.
-    absent = series.is_null().to_numpy() if series.null_count() else np.zeros(len(series), bool)
-    cells = (series.drop_nulls() if absent.any() else series).to_numpy()
-    column = _from_array(name, cells)
-    kind, values, categories = column.kind, column.values, column.categories
-    if series.dtype in (nw.Categorical, nw.Enum):
-        if series.dtype == nw.Enum:
-            kind, levels = "ordered", series.dtype.categories  # type: ignore[attr-defined]
-        # In polars only an Enum has an order, whatever older versions say of a Categorical.
-        elif not series.implementation.is_polars() and nw.is_ordered_categorical(series):
-            kind, levels = "ordered", series.cat.get_categories().to_list()
-        else:
-            kind, levels = "category", factorize(cells)[0].tolist()
-        found, values = factorize(cells)
-        place = {level: i for i, level in enumerate(levels)}
-        values = np.array([place[level] for level in found.tolist()], np.intp)[values]
-        categories = np.fromiter(levels, object, len(levels))
-    missing = absent.copy()
-    missing[~absent] = column.missing
-    return _spread(name, kind, values[~column.missing], missing, categories)
+    if series.dtype.is_nested():
+        raise nested_cells(name, series.dtype == nw.Struct)
+    if (categories := read_categories(series)) is not None:
+        return _from_categories(name, categories)
+    present, null = read_present(series)
+    column = _from_array(name, present)
+    missing = null.copy()
+    missing[~null] = column.missing
+    return _spread(name, column.kind, column.values[~column.missing], missing, column.categories)
+
+
+def _from_categories(name: Hashable, categories: Categories) -> Column:
+    levels, places, ordered = categories
+    if levels.dtype.kind in "mM":  # as objects, nanoseconds would be integers
+        levels = levels.astype(f"{levels.dtype.kind}8[us]")
+    levels = levels.astype(object)
+    if ordered:
+        kept = np.array([not is_missing(level) for level in levels], bool)
+        levels, codes = levels[kept], np.where(kept, kept.cumsum() - 1, -1)
+    else:  # only the levels that occur, sorted
+        used = np.bincount(places + 1, minlength=len(levels) + 1)[1:] > 0
+        levels, codes = factorize(np.where(used, levels, np.array(None)))
+    codes = np.append(codes, -1)[places]
+    return Column(name, "ordered" if ordered else "category", codes.clip(0), codes < 0, levels)
 
 
 def _from_array(name: Hashable, cells: NDArray) -> Column:
@@ -169,6 +165,8 @@ def _from_array(name: Hashable, cells: NDArray) -> Column:
         )
     cells = cells.astype(object, copy=False)
     types = set(map(type, cells))
+    if any(issubclass(each, NESTED) for each in types):
+        raise nested_cells(name, dict in types)
     if not any(issubclass(each, str | bytes) for each in types):
         missing = np.fromiter(map(is_missing, cells), bool, len(cells))
         if (typed := _typed(cells[~missing])) is not None:
@@ -195,8 +193,6 @@ def _typed(cells: NDArray) -> NDArray | None:
         low, high = min(cells), max(cells)
         if low >= -(2**63) and high < (2**63 if low < 0 else 2**64):
             return cells.astype(np.int64 if high < 2**63 else np.uint64)
-    for cell in cells if types & {dict, list, set, tuple} else ():
-        float(cell)  # raises the TypeError that scikit-learn's users know
     return cells.astype(float) if all(hasattr(each, "__float__") for each in types) else None
 
 

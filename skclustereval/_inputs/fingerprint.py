@@ -23,7 +23,7 @@ def row_hashes(X: TableLike) -> NDArray:
         cells = X.tocsr()
     else:
         try:
-            numbers = read_numbers(X)
+            numbers = read_numbers(X, any_shape=True)
             cells = numbers.exact(numbers.origins())
         except TextError:
             cells = np.column_stack(list(map(_as_numbers, read_columns(X))))
@@ -37,6 +37,11 @@ def row_hashes(X: TableLike) -> NDArray:
     cells = cells.reshape(len(cells), -1)
     factors, cuts = _factors(cells.shape[1]), pieces(len(cells), 2**16 / cells.shape[1])
     return np.concatenate([_mixed(cells[cut]) @ factors for cut in cuts])
+
+
+def cell_hashes(cells: NDArray) -> NDArray:
+    """A number for each cell of an array of numbers. A row's add up to its hash."""
+    return _mixed(cells) * _factors(cells.shape[1])
 
 
 def checksums(X: TableLike) -> tuple[int, int]:

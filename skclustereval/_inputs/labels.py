@@ -5,12 +5,13 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import VectorLike, is_missing, to_host
+from .arrays import VectorLike, is_missing
+from .series import read_vector
 
 
 def read_labels(labels: VectorLike, name: str) -> NDArray:
     """Labels as a 1-D array, in which 1 and "1" stay different."""
-    given = to_host(labels)
+    given = read_vector(labels)
     if isinstance(given, np.ma.MaskedArray) and given.mask.any():
         given = np.where(given.mask, np.array(None), given.data.astype(object))
     try:

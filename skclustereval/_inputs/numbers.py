@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .arrays import Points, TableLike, canonical_csr, is_instance
+from .arrays import Points, TableLike, canonical_csr, dense, is_instance
 from .columns import Column, read_cells, read_columns
+from .refusals import InputError, check_two_dimensional
 from .tables import as_frame, column_names, is_frame
 
 # Integers beyond this are not all representable in float64.
@@ -18,7 +19,7 @@ DENSE_ENOUGH = 0.25
 MOST_COLUMNS_NAMED = 20
 
 
-class TextError(ValueError):
+class TextError(InputError):
     """X holds values that are not numbers."""
 
 
@@ -56,18 +57,21 @@ class Numbers(NamedTuple):
         return narrow if np.array_equal(narrow, wide, equal_nan=True) else wide
 
 
-def read_numbers(X: TableLike) -> Numbers:
+def read_numbers(X: TableLike, any_shape: bool = False) -> Numbers:
     """X as float32 or float64, with NaN for missing values. Sparse data stays sparse."""
     X = _sparse_frame(X)
-    if sparse.issparse(X):
+    if sparse.issparse(X) and X.ndim == 2:
         return _read_sparse(X)
     if is_frame(X):
-        if {str(dtype) for dtype in as_frame(X).schema.values()} in ({"Float32"}, {"Float64"}):
-            cells = as_frame(X).to_numpy()
+        frame = as_frame(X)
+        if {str(dtype) for dtype in frame.schema.values()} in ({"Float32"}, {"Float64"}):
+            cells = frame.to_numpy()
             if cells.dtype.kind == "f":
                 return Numbers(cells)
         return from_columns(read_columns(X))
-    cells = read_cells(X)
+    cells = read_cells(dense(X))
+    if not any_shape:
+        check_two_dimensional(cells, X)
     if cells.dtype.kind not in "biuf":
         table = cells.reshape(len(cells), -1) if cells.ndim and cells.size else np.empty((0, 0))
         numbers = from_columns(read_columns(table))
@@ -86,7 +90,7 @@ def read_numbers(X: TableLike) -> Numbers:
 def from_columns(columns: Sequence[Column]) -> Numbers:
     numeric = [number for column in columns if (number := column.as_number()) is not None]
     if len(numeric) < len(columns):
-        raise TextError(describe_faults(columns))
+        raise faults_of(columns)
     if not numeric:
         return Numbers(np.empty((1, 0)))
     integers = {
@@ -111,8 +115,6 @@ def _sparse_frame(X: TableLike) -> TableLike:
 
 
 def _read_sparse(X: Points) -> Numbers:
-    if X.ndim != 2:
-        return read_numbers(X.toarray())
     matrix = sparse.csr_array(canonical_csr(X))
     huge = matrix.dtype.kind in "iu" and _is_large(matrix.data)
     if huge or matrix.dtype.kind == "c" or matrix.nnz > DENSE_ENOUGH * X.shape[0] * X.shape[1]:
@@ -137,32 +139,45 @@ def largest_magnitude(points: Points, X: TableLike = None) -> float:
         Column(names[j] if names else j, "number", column.values, column.missing)
         for j, column in zip(bad.tolist(), read_columns(points), strict=True)
     ]
-    raise ValueError(describe_faults(columns))
+    raise faults_of(columns)
 
 
-def describe_faults(columns: Sequence[Column], allow_text: bool = False) -> str:
-    """Every column that is not finite numbers, and what to do about each kind."""
-    faults, advice = [], {}
+def faults_of(columns: Sequence[Column], allow_text: bool = False) -> InputError:
+    """An error that names every column that is not finite numbers, and the fix for each kind."""
+    faults, kinds = [], set()
     for column in columns:
-        where, number = f"column {column.name!r}", column.as_number()
-        if column.missing.all():
-            faults.append(f"only NaN in {where}")
-            advice[0] = "Drop each empty column."
-        elif number is None and not allow_text:
-            assert column.categories is not None
-            cells = column.categories[column.values]
-            words = (i for i, cell in enumerate(cells) if not hasattr(cell, "__float__"))
-            row = next((i for i in words if not column.missing[i]), 0)
-            faults.append(f"text ({cells[row]!r}) in row {row}, {where}")
-            advice[1] = "Encode or drop each column of text."
-        elif (infinite := np.isinf(column.floats())).any():
-            faults.append(f"infinity in row {infinite.argmax()}, {where}")
-            advice[2] = "Replace each infinite value."
-        elif column.missing.any():
-            faults.append(f"NaN in row {column.missing.argmax()}, {where}")
-            advice[3] = "Impute the missing values."
-    if advice.keys() & {1, 3} and 2 not in advice:
-        advice[4] = "Or score with metric='gower', which takes text and missing values."
-    more = len(faults) - MOST_COLUMNS_NAMED
-    listed = "; ".join(faults[:MOST_COLUMNS_NAMED]) + f"; and the like in {more} more" * (more > 0)
-    return f"X contains {listed}. " + " ".join(advice[kind] for kind in sorted(advice))
+        if (fault := _fault(column, allow_text)) is not None:
+            kinds.add(fault[0])
+            faults.append(f"{fault[1]} column {column.name!r}")
+    listed = "; ".join(faults[:MOST_COLUMNS_NAMED])
+    if len(faults) > MOST_COLUMNS_NAMED:
+        listed += f"; and the like in {len(faults) - MOST_COLUMNS_NAMED} more"
+    advice = " ".join(fix for kind, fix in _FIXES.items() if kind in kinds)
+    error = (TextError if "text" in kinds else InputError)(f"X contains {listed}. {advice}")
+    gower_takes_it = kinds & {"text", "missing"} and "infinite" not in kinds
+    return error.solved_by("gower" if gower_takes_it else None)
+
+
+_FIXES = {
+    "empty": "Drop each empty column.",
+    "text": "Encode or drop each column of text.",
+    "infinite": "Replace each infinite value.",
+    "missing": "Impute the missing values.",
+}
+
+
+def _fault(column: Column, allow_text: bool) -> tuple[str, str] | None:
+    """A key of `_FIXES`, and what is where."""
+    if column.missing.all():
+        return "empty", "only NaN in"
+    if column.as_number() is None and not allow_text:
+        assert column.categories is not None
+        cells = column.categories[column.values]
+        words = (i for i, cell in enumerate(cells) if not hasattr(cell, "__float__"))
+        row = next((i for i in words if not column.missing[i]), 0)
+        return "text", f"text ({cells[row]!r}) in row {row},"
+    if (infinite := np.isinf(column.floats())).any():
+        return "infinite", f"infinity in row {infinite.argmax()},"
+    if column.missing.any():
+        return "missing", f"NaN in row {column.missing.argmax()},"
+    return None

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .arrays import TableLike, canonical_csr, is_instance
+from .arrow import plain_arrow
+from .refusals import check_container
 
 # Every cluster keeps this many rows in a covering sample, if it has them.
 ROWS_PER_CLUSTER = 20
@@ -15,12 +17,13 @@ ROWS_PER_CLUSTER = 20
 
 def as_table(X: TableLike) -> TableLike:
     """Lists of numbers, and bare array-likes, as arrays; anything else as it is."""
+    check_container(X)
     if sparse.issparse(X):
         return canonical_csr(X)
     if isinstance(X, np.matrix) or (hasattr(X, "__array__") and not hasattr(X, "shape")):
         return np.asarray(X)
     if hasattr(X, "shape") and len(X.shape):
-        return X
+        return plain_arrow(X)
     if not hasattr(X, "__len__") or isinstance(X, str | dict | np.ndarray):
         raise TypeError(f"X must be a table with one row for each point, not {X!r}.")
     if len(X) and isinstance(next(iter(X)), str):
@@ -35,14 +38,14 @@ def as_table(X: TableLike) -> TableLike:
 
 
 def is_frame(X: TableLike) -> bool:
-    return nw.dependencies.is_into_dataframe(X)
+    return nw.dependencies.is_into_dataframe(X) or is_instance(X, "pyarrow", "RecordBatch")
 
 
 def as_frame(X: TableLike) -> nw.DataFrame:
     """Any library's data frame, to be read by position."""
     if is_instance(X, "pandas", "DataFrame") and not X.columns.is_unique:
         X = X.set_axis(range(X.shape[1]), axis=1)
-    return nw.from_native(X, eager_only=True)
+    return nw.from_native(plain_arrow(X), eager_only=True)
 
 
 def column_names(X: TableLike) -> list[Hashable]:
@@ -84,18 +87,24 @@ def random_rows(weights: NDArray, most: int, rng: np.random.Generator) -> NDArra
 
 
 def covering_rows(codes: NDArray, weights: NDArray, most: int, rng: np.random.Generator) -> NDArray:
-    """About `most` random rows, among which no cluster is lost. `codes` count from -1."""
-    rows, bins = random_rows(weights, most, rng), codes.astype(np.intp) + 1
-    sizes = np.bincount(bins, weights > 0)
-    short = (sizes > 0) & (sizes * len(rows) < ROWS_PER_CLUSTER * sizes.sum())
-    if len(rows) == sizes.sum() or not short.any():
+    """At most `most` random rows, or one for each cluster if that is more. Noise is -1.
+
+    Up to half of them go to give each cluster its first few rows.
+    """
+    rows = weights.nonzero()[0]
+    if len(rows) <= most:
         return rows
-    least = max(1, min(ROWS_PER_CLUSTER, most // (2 * short.sum())))
-    members = rng.permutation((short[bins] & (weights > 0)).nonzero()[0])
-    members = members[bins[members].argsort(kind="stable")]
-    extra = members[np.arange(len(members)) - bins[members].searchsorted(bins[members]) < least]
-    others = rng.permutation(rows[~short[bins[rows]]])[: max(most - len(extra), 0)]
-    return np.sort(np.concatenate([others, extra]))
+    rows = rng.permutation(rows)
+    bins = codes[rows].astype(np.intp) + 1
+    sizes = np.bincount(bins)
+    clusters = int(np.count_nonzero(sizes[1:]))
+    # Each row's place in its own cluster's queue.
+    turns = np.empty(len(rows), np.intp)
+    turns[codes[rows].argsort(kind="stable")] = np.arange(len(rows))
+    turns -= (sizes.cumsum() - sizes)[bins]
+    least = max(1, min(ROWS_PER_CLUSTER, most // (2 * max(clusters, 1))))
+    first = (turns < least) & (bins > 0)
+    return np.sort(np.concatenate([rows[first], rows[~first]])[: max(most, clusters)])
 
 
 def with_column_reordered(X: TableLike, place: int, order: NDArray) -> TableLike:

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import VectorLike, to_host
+from .arrays import VectorLike
+from .series import read_vector
 
 # Weights with binary exponents beyond this are rescaled before they enter any sum.
 SAFE_EXPONENT = 60
@@ -59,7 +60,7 @@ def read_weights(sample_weight: VectorLike, n: int) -> Weights:
     if sample_weight is None:
         return Weights(np.ones(n))
     try:
-        weights = np.array(to_host(sample_weight), np.float64)
+        weights = np.array(read_vector(sample_weight), np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"sample_weight must be numbers: {error}") from None
     if weights.ndim == 0:

@@ -127,5 +127,8 @@ class NamedResults(list[SilhouetteResult]):
     def keys(self) -> list[Hashable]:
         return [result.name for result in self]
 
+    def values(self) -> list[SilhouetteResult]:
+        return list(self)
+
     def items(self) -> list[tuple[Hashable, SilhouetteResult]]:
         return [(result.name, result) for result in self]

@@ -14,6 +14,7 @@ from .._distances.interface import MetricLike, MetricParams, PreparedData
 from .._distances.table import metric_name, prepare
 from .._inputs.arrays import Seed, TableLike, VectorLike, is_count
 from .._inputs.labels import read_labels
+from .._inputs.refusals import USE_GOWER, USE_PRECOMPUTED, advising
 from .._inputs.tables import as_frame, column_names, is_frame
 from .._runtime.notices import warn
 from .clustering import Clustering, read_clustering
@@ -42,6 +43,10 @@ class _Call:
         self.metric, self.sample_weight = metric, sample_weight
         self.noise_label, self.options = noise_label, options
 
+    def prepare(self, X: TableLike, **sample: Any) -> PreparedData:
+        with advising(gower=USE_GOWER, precomputed=USE_PRECOMPUTED):
+            return prepare(X, self.metric, self.params, self.sample_weight, **sample)
+
     def score(self, data: PreparedData, clusterings: list[Clustering]) -> list[SilhouetteEstimate]:
         with config_context(working_memory=self.memory):
             warn_if_slow(data, [clustering.count for clustering in clusterings], self.options)
@@ -57,9 +62,7 @@ class _Call:
             labels = read_labels(labels, "labels")
             rows = check_random_state(self.options.random_state).permutation(len(labels))
             labels = labels[rows[:sample_size]]
-        data = prepare(
-            X, self.metric, self.params, self.sample_weight, shuffle=rows, keep=sample_size
-        )
+        data = self.prepare(X, shuffle=rows, keep=sample_size)
         clustering = read_clustering(labels, data, self.noise_label)
         if fault := clustering.fault():
             raise ValueError(fault)
@@ -68,7 +71,7 @@ class _Call:
     def many(
         self, X: TableLike, names: list[Hashable], labelings: list[VectorLike]
     ) -> list[SilhouetteResult]:
-        data = prepare(X, self.metric, self.params, self.sample_weight)
+        data = self.prepare(X)
         titles = [f"labelings[{name!r}]" for name in names]
         clusterings = [
             read_clustering(labels, data, self.noise_label, title)
@@ -131,7 +134,8 @@ def silhouette_analysis(
     metric_params : dict, default=None
         Parameters of the metric, such as ``{"p": 3}``. "density" takes `min_samples`
         (default 5), a base `metric`, and the parameters of that. "gower" takes column
-        `weights`, `ranges`, and the columns of numbers that are really `categorical`.
+        `weights`, `ranges`, and the columns of numbers that are really `categorical`: a name,
+        a list of names, or a boolean mask.
     sample_weight : array-like of shape (n_samples,), default=None
         Integer weights act as repeated rows. A row of weight 0 gets a score and
         affects no other.
@@ -304,7 +308,8 @@ n_jobs, **kwds
     -------
     list or dict of SilhouetteResult
         One for each labeling, in order, with its `name`. A dict gives a dict. A frame
-        gives a list that can also be indexed by a column's name.
+        gives a list that also has a dict's `keys`, `values` and `items`, and can be indexed by
+        a column's name.
 
     Examples
     --------
@@ -319,7 +324,7 @@ n_jobs, **kwds
         names, columns = list(labelings), list(labelings.values())
     elif is_frame(labelings):
         names = column_names(labelings)
-        columns = [column.to_numpy() for column in as_frame(labelings).iter_columns()]
+        columns = [column.to_native() for column in as_frame(labelings).iter_columns()]
     else:
         columns = list(labelings)
         return call.many(X, list(range(len(columns))), columns)

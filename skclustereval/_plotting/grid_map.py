@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._search.record import describe
+from .._search.naming import value_text
 from .style import LITERAL, Axes, annotate_cells, shortened
 
 MOST_TICKS = 20
@@ -31,7 +31,7 @@ def grid_axes(results: Mapping[str, NDArray]) -> list[GridAxis] | None:
             distinct.sort()
         place = {repr(value): i for i, value in enumerate(distinct)}
         if len(distinct) > 1:
-            ticks = [shortened(describe({"": value}).removeprefix("="), 28) for value in distinct]
+            ticks = [shortened(value_text(value), 28) for value in distinct]
             axes.append(
                 GridAxis(
                     name.removeprefix("param_"), ticks, np.array([place[repr(v)] for v in values])

@@ -1,6 +1,7 @@
 """What picks the winner. Each criterion gives every candidate a value; the highest wins."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from .._distances.interface import PreparedData
 from .._inputs.tables import random_rows
 from .._runtime.workers import count_threads
 from .._structure.graph import MOST_ROWS, NeighborGraph, neighbor_graph
+from .._structure.repeats import distinct_rows
 from .candidates import CandidateResult
 
 Results = dict[str, NDArray]
@@ -54,8 +56,11 @@ class GraphCriterion(Criterion):
 
     @cached_property
     def _graph(self) -> tuple[NDArray, NeighborGraph]:
-        rows = random_rows(self.data.weights.values, MOST_ROWS, np.random.default_rng(self.seed))
-        return rows, neighbor_graph(self.data.take(rows), count_threads(self.n_jobs))
+        # Repeated rows would be each other's only neighbours.
+        rows, weights = distinct_rows(self.data)
+        drawn = random_rows(weights.values, MOST_ROWS, np.random.default_rng(self.seed))
+        sample = replace(self.data.take(rows[drawn]), weights=weights.take(drawn))
+        return rows[drawn], neighbor_graph(sample, count_threads(self.n_jobs))
 
     def factor(self, candidate: CandidateResult) -> float:
         if "modularity" not in candidate.measures:

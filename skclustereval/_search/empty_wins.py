@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._inputs.fingerprint import row_hashes
 from .._inputs.weights import Weights
 from .._metrics.scoring import score_all
 from .._structure.evidence import has_clusters
+from .._structure.repeats import count_distinct, distinct_rows
 from .candidates import CandidateResult
 
 # "A few outliers": up to 10 rows or 1% of them, but never over 5%.
@@ -36,27 +36,6 @@ def count_outliers(sizes: NDArray) -> float:
         if small and small[-1] <= few_rows(large + outliers) and 9 * outliers <= large
         else 0
     )
-
-
-def distinct_rows(data: PreparedData) -> NDArray:
-    """The first row of each distinct value, among those with weight."""
-
-    def find() -> NDArray:
-        rows = data.weights.values.nonzero()[0]
-        if data.points.shape[0] != data.n:  # condensed distances
-            return rows
-        return np.sort(rows[np.unique(row_hashes(data.points)[rows], return_index=True)[1]])
-
-    return data.cached("distinct rows", find)
-
-
-def count_distinct(data: PreparedData, enough: int) -> int:
-    """The number of distinct rows with weight, or any number from `enough` up."""
-    if data.n > 4 * enough and data.points.shape[0] == data.n:
-        rows = data.weights.values[: 2 * enough].nonzero()[0]
-        if (count := len(np.unique(row_hashes(data.points[rows])))) >= enough:
-            return count
-    return len(distinct_rows(data))
 
 
 def empty_wins(data: PreparedData, ranked: Sequence[CandidateResult]) -> dict[CandidateResult, str]:
@@ -89,7 +68,7 @@ def _outlier_splits(
 def _repeat_listings(
     data: PreparedData, ranked: Sequence[CandidateResult]
 ) -> dict[CandidateResult, str]:
-    rows = distinct_rows(data)
+    rows = distinct_rows(data).rows
     once = replace(data.take(rows), weights=Weights(np.ones(len(rows))))
     folded = {each: each.sound.take(rows, once.weights) for each in ranked}
     folded = {each: clustering for each, clustering in folded.items() if not clustering.fault()}

@@ -12,19 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.utils.validation import validate_data
 
+from .._clusterers.kmeans import kmeans_input, predict_dtype
 from .._clusterers.pipelines import Params
+from .._distances.centres import group_means, nearest_centre
 from .._distances.merging import agglomerate, cut, ward
-from .._inputs.arrays import Points, TableLike, dense, squared_lengths
-from .._inputs.columns import has_times
-from .._inputs.numbers import read_numbers
+from .._distances.placement import Placement
+from .._inputs.arrays import Points, dense, squared_lengths
+from .._inputs.fingerprint import row_hashes
+from .._inputs.names import remember_columns
+from .._inputs.repeats import fold_repeats
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, part_of, silent
-from .._structure.centres import group_means, nearest_centre
 from .fits import BATCH, FEW_ROWS, FitInputs, FitResult, Job, clustered, run_jobs
 
 FIRST_BAND = 32
@@ -40,20 +41,6 @@ SEEDING_ROUNDS, FINE_ITERATIONS = 12, 3
 MOST_ROWS, ROWS_PER_CLUSTER = 30_000, 200
 
 
-def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
-    """`predict`, which by itself is far off for timestamps and map coordinates."""
-    centres, X = model.cluster_centers_, kmeans_input(X)
-    if sparse.issparse(X) or np.abs(centres).max() < 100 * np.ptp(centres, axis=0).max():
-        return model.predict(X)
-    rows = validate_data(model, X, reset=False, dtype=[np.float64, np.float32])
-    return nearest_centre(rows - centres[0], centres - centres[0])[0]
-
-
-def kmeans_input(X: TableLike) -> TableLike:
-    """X as KMeans can take it: with any dates as numbers."""
-    return read_numbers(X).rounded if has_times(X) else X
-
-
 class _Draw(NamedTuple):
     order: NDArray  # a sample is the start of this
     keys: NDArray  # in that order
@@ -61,11 +48,16 @@ class _Draw(NamedTuple):
 
 
 class _Rows(NamedTuple):
-    """Weighted rows, less an origin near them: KMeans.predict loses an offset's digits."""
+    """Distinct weighted rows, as their `placement` has moved them."""
 
     points: Points
     weights: NDArray
-    origin: NDArray | float = 0.0
+    placement: Placement
+    # What KMeans.predict would read the user's X as, which must be the centres' type.
+    dtype: np.dtype
+    # The rows as they were given, with any repeats and rows of no weight.
+    given: Points
+    given_weights: NDArray
     draw: _Draw | None = None
 
     def sample(self, size: int) -> "_Rows":
@@ -73,9 +65,9 @@ class _Rows(NamedTuple):
         if self.draw is None or size >= len(self.weights):
             return self
         rows = np.sort(self.draw.order[:size][np.isfinite(self.draw.keys[:size])])
-        return _Rows(
-            self.points[rows],
-            self.weights[rows] / np.minimum(1, self.draw.chances[rows] * self.draw.keys[size]),
+        chances = np.minimum(1, self.draw.chances[rows] * self.draw.keys[size])
+        return self._replace(
+            points=self.points[rows], weights=self.weights[rows] / chances, draw=None
         )
 
 
@@ -176,11 +168,13 @@ def _summarise(size: int, seed: int, rows: _Rows) -> FitResult:
 
 def _fit(summary: _Summary, k: int, seed: int, rows: _Rows) -> FitResult:
     n, d = rows.points.shape
-    if k > n:
-        raise ValueError(f"Cannot make {k} clusters from {n} rows.")
+    if k > (given := rows.given.shape[0]):
+        raise ValueError(f"Cannot make {k} clusters from {given} rows.")
     # scikit-learn's tolerance is relative to one column's variance, which in many columns
     # buys iterations that gain nothing.
     tol, some = 2e-5 * max(d, 5), rows.sample(max(MOST_ROWS, ROWS_PER_CLUSTER * k))
+    if k > n:  # KMeans needs a row for each cluster, even if some then stay empty
+        some = some._replace(points=rows.given, weights=rows.given_weights)
     starts = summary.starts(
         k, seed, 2 if n > 2 * FINENESS * FIRST_BAND and n * d <= SECOND_TRY else 1
     )
@@ -192,40 +186,49 @@ def _fit(summary: _Summary, k: int, seed: int, rows: _Rows) -> FitResult:
             for start in starts
         ]
     model = min(models, key=lambda each: each.inertia_)
-    if some is not rows:
-        codes, squares = nearest_centre(rows.points, model.cluster_centers_)
+    _restore(model, rows, relabel=some.points is not rows.given)
+    return clustered(model, model.labels_, given)
+
+
+def _restore(model: KMeans, rows: _Rows, relabel: bool) -> None:
+    """Bring a model back to the user's coordinates. To `relabel` is to label all the rows."""
+    placement, found = rows.placement, model.cluster_centers_
+    model.init = placement.undo(model.init)
+    model.cluster_centers_ = placement.undo(found).astype(rows.dtype)
+    # Far from 0, float32 rounds the centres, and the labels must be those that they predict.
+    rounded = placement(model.cluster_centers_)
+    if relabel or np.abs(rounded - found).max() > 1e-5 * np.abs(found).max():
+        codes, squares = nearest_centre(rows.given, rounded.astype(found.dtype))
         model.labels_ = codes.astype(np.int32)
-        model.inertia_ = float(rows.weights @ (squares + squared_lengths(rows.points)))
-    model.init, model.cluster_centers_ = (
-        model.init + rows.origin,
-        model.cluster_centers_ + rows.origin,
-    )
-    return clustered(model, model.labels_, n)
+        model.inertia_ = float(rows.given_weights @ (squares + squared_lengths(rows.given)))
+    model.inertia_ = model.inertia_ / placement.factor / placement.factor
 
 
 class KMeansFamily:
     def __init__(self, inputs: FitInputs, top: int = 0) -> None:
         """If every k up to `top` will be wanted anyway, they share one band after the first."""
-        self.inputs, self.X, self.top = inputs, kmeans_input(inputs.X), top
+        self.inputs, self.top = inputs, top
         self._summaries: dict[int, FitResult] = {}
 
     @cached_property
     def _rows(self) -> _Rows:
-        points, weights = read_numbers(self.X).rounded, self.inputs.weights.values
-        origin: NDArray | float = 0.0
-        if not sparse.issparse(points):
-            points = np.asarray(points, np.float32 if points.dtype == np.float32 else np.float64)
-            origin = np.median(points[:: 1 + len(points) // 64], axis=0)
-            points = np.subtract(points, origin, order="C")
-        if np.count_nonzero(weights) <= ROWS_PER_CENTRE * FINENESS * FIRST_BAND:
-            return _Rows(points, weights, origin)
+        given, given_weights = kmeans_input(self.inputs.X), self.inputs.weights
+        distinct = fold_repeats(row_hashes(given), given_weights)
+        folded = len(distinct.rows) < len(given_weights)
+        placement = Placement.of_rows(given[distinct.rows] if folded else given)
+        given = placement(given)
+        points, weights = given[distinct.rows] if folded else given, distinct.weights.values
+        dtype = predict_dtype(self.inputs.X)
+        rows = _Rows(points, weights, placement, dtype, given, given_weights.values)
+        if len(weights) <= ROWS_PER_CENTRE * FINENESS * FIRST_BAND:
+            return rows
         # Half the chance goes by distance from the middle, so that small, far clusters are drawn.
         far = squared_lengths(points)
         chances = weights * (1 / weights.sum() + far / (weights @ far or 1))
         keys = np.random.default_rng([self.inputs.seed, 1]).random(len(far))
         keys = np.divide(keys, chances, out=np.full(len(far), np.inf), where=chances > 0)
         order = keys.argsort()
-        return _Rows(points, weights, origin, _Draw(order, keys[order], chances))
+        return rows._replace(draw=_Draw(order, keys[order], chances))
 
     def _fine_size(self, k: int) -> int:
         if FIRST_BAND < k <= self.top:
@@ -247,7 +250,7 @@ class KMeansFamily:
             fits = self._run(jobs[::-1], part_of(advance, len(jobs) / len(ks)))[::-1]
             for fit in fits:
                 if fit.model is not None:  # as if it had been fitted on the user's own frame
-                    validate_data(fit.model, self.X, skip_check_array=True)
+                    remember_columns(fit.model, self.inputs.X)
             yield [each if each.error else fit for each, fit in zip(summaries, fits, strict=True)]
 
     def _run(self, jobs: list[Job], advance: Advance = silent) -> list[FitResult]:

@@ -11,11 +11,11 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.mixture import GaussianMixture
 
 from .._clusterers.pipelines import Estimator, Params, setting
+from .._distances.centres import indicators, nearest_centre
 from .._distances.interface import MetricLike
 from .._distances.merging import cut
 from .._distances.table import prepare_points
 from .._inputs.arrays import Points, TableLike
-from .._inputs.columns import check_two_dimensional
 from .._inputs.fingerprint import row_hashes
 from .._inputs.numbers import largest_magnitude, read_numbers
 from .._inputs.tables import count_rows, random_rows
@@ -23,7 +23,6 @@ from .._inputs.weights import read_weights
 from .._runtime.progress import Advance, silent
 from .._runtime.threads import native_threads, one_blas_thread
 from .._runtime.workers import count_threads, map_threads
-from .._structure.centres import indicators, nearest_centre
 from .._structure.communities import CommunityTree
 from .._structure.coordinates import NARROW, Projection, gross_outliers, leading_axes
 from .._structure.graph import MOST_ROWS, NEIGHBORS, NeighborGraph, neighbor_graph
@@ -63,7 +62,6 @@ class PortfolioClusterer(ClusterMixin, BaseEstimator):
 
     def predict(self, X: TableLike) -> NDArray:
         points = read_numbers(X).exact(self.origins_)
-        check_two_dimensional(points)
         largest_magnitude(points, X)
         return _label_all([self], self.projection_(points), native_threads())[0].astype(np.int64)
 

@@ -19,11 +19,11 @@ from .._metrics.scoring import ScoringOptions, score_all
 from .._runtime.threads import one_blas_thread
 from .._structure.graph import NEIGHBORS
 from .._structure.reference import category_share
+from .._structure.repeats import count_distinct
 from .._structure.roundness import ROWS_PER_PARAMETER, mixture_size, round_evidence
 from .._structure.separation import Separation, local_dimension
 from .candidates import CandidateResult
 from .criteria import Criterion, Results
-from .empty_wins import count_distinct
 from .portfolio import MIXTURE_COLUMNS, MOST_CLUSTERS, ROWS_PER_CLUSTER, OnSample, Portfolio
 from .strategies import LAST_DENSE_K, growing_steps
 from .sweep import Sweep

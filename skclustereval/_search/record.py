@@ -21,6 +21,7 @@ from .._metrics.scoring import ScoringOptions
 from .estimators import EstimatorFamily
 from .fits import Family, FitInputs
 from .kmeans import KMeansFamily
+from .naming import distinct_names
 from .portfolio import Portfolio
 
 # The reason of a winner that `choose` has set.
@@ -34,7 +35,8 @@ class Setup:
     # The unfitted estimator that they are clones of, or the name of one of our families.
     # None where there are only labels.
     estimator: Estimator | Literal["kmeans", "portfolio"] | None = None
-    # The candidates, or the first of them, and the parameters in which they differ.
+    # The candidates, or the first of them, and the parameters in which they differ. For
+    # AutoClusterer, any numbers of clusters that the user asked for.
     grid: Sequence[Params] = ()
     varying: frozenset[str] = frozenset()
     k_name: str | None = None
@@ -98,14 +100,10 @@ class Record:
     def best_params(self) -> Params:
         return self.results["params"][self.best_index]
 
-    @property
-    def is_portfolios_choice(self) -> bool:
-        return self.setup.estimator == "portfolio" and self.reason != CHOSEN
-
     def candidate_names(self) -> list[str]:
         if "k" in self.results:
             return [f"k={k}" for k in self.results["k"]]
-        return [describe(params) for params in self.results["params"]]
+        return distinct_names(list(self.results["params"]))
 
     def find(self, k: int) -> int:
         """The place of the candidate with this k or, in a search, the best with k clusters."""
@@ -125,20 +123,6 @@ class Record:
                 f"{self.candidate_names()[index]} failed, so it has no silhouette: {error}"
             )
         return int(index) % count
-
-
-def describe(params: Params) -> str:
-    """A short name for a candidate."""
-
-    def short(name: str, value: Any) -> str:
-        if name == "algorithm" or hasattr(value, "fit"):
-            return " ".join(str(value).split())
-        shown = f"{value:.4g}" if isinstance(value, float) else getattr(value, "__name__", value)
-        return f"{name.rpartition('__')[2]}={shown}"
-
-    return (
-        ", ".join(short(*item) for item in params.items() if item[0] != "reg_covar") or "defaults"
-    )
 
 
 def is_transformer(score_on: object) -> bool:

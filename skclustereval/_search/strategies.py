@@ -11,7 +11,7 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from .._clusterers.pipelines import Params
 from .._inputs.arrays import is_count
-from .empty_wins import count_distinct
+from .._structure.repeats import count_distinct
 from .sweep import Sweep
 
 # It returns whether the data allows no larger k than it has tried.

@@ -9,23 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from .._clusterers.labelling import call
-from .._clusterers.pipelines import final_step, split, transformed
 from .._distances.interface import MetricLike, MetricParams, PreparedData
 from .._distances.shortlist import nearest_rows
 from .._inputs.arrays import Seed, TableLike, VectorLike, is_count
+from .._inputs.detaching import detached_rows
 from .._inputs.labels import read_labels
-from .._inputs.tables import as_table, count_rows, covering_rows, take_rows
+from .._inputs.names import check_columns, remember_columns
+from .._inputs.refusals import USE_GOWER, advising
+from .._inputs.tables import as_table, count_rows, covering_rows
 from .._inputs.weights import Weights, read_weights
 from .._metrics.clustering import Clustering, NoiseLabels
 from .._metrics.widths import measure
 from .._runtime.threads import one_blas_thread
 from .._runtime.workers import check_n_jobs, count_threads
 from .._search.record import flattened, prepare_scored
+from .._structure.repeats import distinct_rows
+from . import storage
+from .route import Route
+from .row_limit import within_limit
 from .sources import Source, metric_for_table, training_data
-from .training_data import is_selector, record_of
 
 NEIGHBORS = 5
 # Fitted rows from which the bar for novelty is set.
@@ -48,7 +52,8 @@ class ClusterAssigner(BaseEstimator):
     novelty_rate : float, default=0.01
         The share of fresh rows from the same source that `is_novel` marks.
     max_rows : int, default=None
-        Store only about this many random rows, with some from every cluster.
+        Store at most this many rows, drawn at random with some from every cluster. Rows
+        that the clustering's own steps or model hold count toward it.
     noise_label : label or None, default=-1
         Fitted rows with this label are in no cluster. No new row is given it.
     n_jobs : int, default=None
@@ -61,7 +66,7 @@ class ClusterAssigner(BaseEstimator):
     classes_ : ndarray of shape (n_clusters,)
         The clusters' labels or names.
     rows_ : array-like
-        The stored rows, after any preprocessing.
+        The stored rows, after any preprocessing. A repeated row is stored once.
     labels_ : ndarray
         Their labels.
     metric_ : str or callable
@@ -93,6 +98,7 @@ class ClusterAssigner(BaseEstimator):
     _codes: NDArray
     _weights: NDArray
     _data: PreparedData
+    _route: Route
 
     def __init__(
         self,
@@ -132,9 +138,11 @@ class ClusterAssigner(BaseEstimator):
         """
         if y is None:
             raise ValueError("ClusterAssigner requires y to be passed, but the target y is None.")
-        X, self.source_ = as_table(X), None
-        validate_data(self, X, skip_check_array=True)
-        return self._fit(X, y, read_weights(sample_weight, count_rows(X)), (self.noise_label,))
+        self._check_params()
+        X, self._route = as_table(X), Route()
+        remember_columns(self, X)
+        weights = read_weights(sample_weight, count_rows(X))
+        return self._fit(X, y, weights, (self.noise_label,), self.max_rows)
 
     @classmethod
     def from_estimator(
@@ -146,7 +154,8 @@ class ClusterAssigner(BaseEstimator):
     ) -> Self:
         """Make a fitted assigner with a clustering's own preprocessing, metric and weights.
 
-        If the clustering has `predict`, the assigner gives the same clusters.
+        If the clustering has `predict`, the assigner gives the same clusters. But under
+        `max_rows` a model that holds many training rows is left out, and the stored rows vote.
 
         Parameters
         ----------
@@ -174,6 +183,7 @@ class ClusterAssigner(BaseEstimator):
         ['high']
         """
         assigner = cls(**params)
+        assigner._check_params()
         training = training_data(
             selector, X, assigner.metric, assigner.metric_params, None, assigner.noise_label
         )
@@ -185,22 +195,32 @@ class ClusterAssigner(BaseEstimator):
         assigner.set_params(
             metric=setup.metric, metric_params=dict(setup.metric_params), noise_label=setup.noise[0]
         )
-        validate_data(assigner, training.raw, skip_check_array=True)
-        # A copy, so that fitting the selector again leaves the assigner as it is.
-        assigner.source_ = deepcopy(selector) if hasattr(final_step(selector)[1], "fit") else None
-        assigner._fit(training.scored, clustering.labels, training.weights, setup.noise)
+        remember_columns(assigner, training.raw)
+        route, room = Route.of(selector), assigner.max_rows
+        if room is None or room >= training.n:
+            assigner._route = deepcopy(route)  # which a new fit of the selector leaves as it is
+        else:
+            assigner._route, held = within_limit(route, training, room)
+            room -= held
+        assigner._fit(training.scored, clustering.labels, training.weights, setup.noise, room)
         if names is not None:
             assigner._rename(names)
         return assigner
 
-    def _fit(self, Z: TableLike, y: VectorLike, weights: Weights, noise: NoiseLabels) -> Self:
+    def _check_params(self) -> None:
         check_n_jobs(self.n_jobs)
         if not (isinstance(self.novelty_rate, Real) and 0 < self.novelty_rate < 1):
             raise ValueError(f"novelty_rate must be between 0 and 1, not {self.novelty_rate!r}.")
         if not (self.max_rows is None or is_count(self.max_rows)):
             raise ValueError(f"max_rows must be None or an integer >= 1, not {self.max_rows!r}.")
+
+    def _fit(
+        self, Z: TableLike, y: VectorLike, weights: Weights, noise: NoiseLabels, room: int | None
+    ) -> Self:
+        """`room` is the most rows that may be stored."""
         self.metric_ = metric_for_table(Z, self.metric)
-        data = prepare_scored(Z, len(weights), self.metric_, self.metric_params or {}, weights)
+        with advising(gower=USE_GOWER):
+            data = prepare_scored(Z, len(weights), self.metric_, self.metric_params or {}, weights)
         if not data.direct.kernel.sortable:
             raise ValueError(
                 "Precomputed distances cannot measure new rows. Pass the features and their metric."
@@ -208,10 +228,18 @@ class ClusterAssigner(BaseEstimator):
         clustering = Clustering(y, weights, noise, "y")
         if not clustering.n_clusters:
             raise ValueError("Every row is noise, so there is no cluster to assign rows to.")
+        if room is not None and room < clustering.n_clusters:
+            raise ValueError(
+                f"max_rows={self.max_rows} leaves no row for some of the {clustering.n_clusters} "
+                f"clusters. Pass at least {2 * clustering.n_clusters}."
+            )
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        rows = covering_rows(clustering.codes, weights.values, self.max_rows or data.n, rng)
-        self.metric_params_, self.rows_ = data.metric.fixed_params(), take_rows(Z, rows)
-        self._weights, kept = weights.original[rows], clustering.take(rows)
+        # Among its own copies, every stored row would seem nearer to the rest than a new one is.
+        rows, weights = distinct_rows(data, clustering.codes)
+        drawn = covering_rows(clustering.codes[rows], weights.values, room or data.n, rng)
+        rows, weights = rows[drawn], weights.take(drawn)
+        self.metric_params_, self.rows_ = data.metric.fixed_params(), detached_rows(Z, rows, room)
+        self._weights, kept = weights.original, clustering.take(rows)
         self.labels_, self.classes_, self._codes = kept.labels, kept.clusters, kept.codes
         self._clusters = kept.clusters  # the clustering's own labels, whatever the names
         self._data = self._prepare()
@@ -293,26 +321,21 @@ class ClusterAssigner(BaseEstimator):
 
     def _with_new(self, X: TableLike) -> tuple[PreparedData, NDArray]:
         """The stored rows with X's after them, and the places of those."""
-        if self.source_ is not None:
-            X = transformed(split(self.source_, set())[0], X)
-            if is_selector(self.source_):
-                setup, X = record_of(self.source_).setup, as_table(X)
-                X = setup.scored(X, transformed(setup.shared_steps, X))
-        data = self._data.with_new_rows(self._data.metric.transform(flattened(X, self.metric_)))
+        Z = flattened(self._route.scored(X), self.metric_)
+        data = self._data.with_new_rows(self._data.metric.transform(Z))
         return data, np.arange(self._data.n, data.n)
 
     def _checked(self, X: TableLike) -> TableLike:
         check_is_fitted(self)
         X = as_table(X)
-        if len(getattr(X, "shape", ())) > 1:
-            validate_data(self, X, reset=False, skip_check_array=True)
+        check_columns(self, X)
         return X
 
     def _assign(self, X: TableLike, new: tuple[PreparedData, NDArray] | None = None) -> NDArray:
         """The codes of X's clusters."""
         codes = np.full(count_rows(X), -1)
-        if hasattr(self.source_, "predict"):
-            labels = np.asarray(call(self.source_, "predict", X, {}))
+        if self._route.model is not None:
+            labels = self._route.predict(X)
             places = self._clusters.searchsorted(labels).clip(0, len(self._clusters) - 1)
             codes = np.where(self._clusters[places] == labels, places, -1)
         # That leaves the rows that `predict` calls noise, or gives to a cluster with no row.
@@ -380,10 +403,10 @@ class ClusterAssigner(BaseEstimator):
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_data"}
+        return storage.pack_assigner(super().__getstate__())
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        super().__setstate__(storage.unpack_assigner(state))
         if "rows_" in state:
             self._data = self._prepare()
 

@@ -13,6 +13,7 @@ from .._clusterers.pipelines import Estimator, Params
 from .._distances.interface import PreparedData
 from .._distances.table import metric_name
 from .._inputs.arrays import Seed, TableLike, squared_lengths
+from .._inputs.columns import check_table
 from .._inputs.numbers import read_numbers
 from .._inputs.tables import count_rows, take_rows
 from .._metrics.scoring import score_all
@@ -112,6 +113,7 @@ silhouette_, candidate_labels_, metric_params_
         return KMeans()
 
     def _plan(self, X: TableLike, setup: Setup) -> Setup:
+        check_table(X)
         if not (isinstance(self.metric, str) and (metric := metric_name(self.metric)) in METRICS):
             raise ValueError(
                 f"metric must be one of {', '.join(map(repr, METRICS))}, not {self.metric!r}."
@@ -123,12 +125,14 @@ silhouette_, candidate_labels_, metric_params_
         steps = Pipeline([("encode", TableEncoder())]) if needs_encoding(X) else None
         if metric == "auto":
             metric = "cosine" if steps is None and _is_directional(X) else "euclidean"
+        ks = [] if self.k_values is None else read_k_values(self.k_values)
+        setup = replace(setup, grid=[{"n_clusters": k} for k in ks])
         return replace(
             setup, estimator="portfolio", shared_steps=steps, metric=metric, n_scored="auto"
         )
 
     def _search(self, setup: Setup, inputs: FitInputs, data: PreparedData) -> Outcome:
-        ks = None if self.k_values is None else read_k_values(self.k_values)
+        ks = [params["n_clusters"] for params in setup.grid] or None
         portfolio = Portfolio(inputs, setup.metric)
         sample = data.take(portfolio.rows) if len(portfolio.rows) < data.n else data
         sweep, rule, choice = run_portfolio(portfolio, sample, ks, self.verbose)
@@ -192,7 +196,7 @@ def _is_directional(X: TableLike) -> bool:
     """Whether the rows look like embeddings or like text, whichever container holds them."""
     n = count_rows(X)
     rows = read_numbers(take_rows(X, np.arange(0, n, 1 + n // 500))).rounded
-    if rows.ndim != 2 or rows.shape[1] < 2:
+    if rows.shape[1] < 2:
         return False
     values = rows.data if sparse.issparse(rows) else rows
     with np.errstate(all="ignore"):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from .._clusterers.dissimilarity import takes_pairwise
 from .._clusterers.labelling import predict_renaming
@@ -21,6 +21,7 @@ from .._distances.interface import PreparedData
 from .._inputs.arrays import Seed, TableLike, VectorLike
 from .._inputs.fingerprint import checksums
 from .._inputs.labels import check_length
+from .._inputs.names import check_columns, remember_columns
 from .._inputs.tables import as_table, count_rows, take_rows
 from .._inputs.weights import Weights, read_weights
 from .._metrics.contingency import Known, read_known
@@ -31,10 +32,10 @@ from .._runtime.workers import check_n_jobs
 from .._search.candidates import CandidateResult, param_columns, report_failures, tabulate
 from .._search.criteria import Criterion, Results
 from .._search.doubts import largest_k, outlier_split
-from .._search.empty_wins import count_distinct
 from .._search.estimators import fit_steps
 from .._search.fits import Family, FitInputs
 from .._search.record import CHOSEN, Record, Setup, fit_score_on, prepare_scored, stack_labels
+from .._structure.repeats import count_distinct
 from . import storage
 from .notebook import results_html
 from .prediction import apply_winner, predict_labels
@@ -187,7 +188,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
             name for name in vars(self) if name.endswith("_") and not name.startswith("_")
         ]:
             delattr(self, name)
-        validate_data(self, X, skip_check_array=True)
+        remember_columns(self, X)
         if (n := count_rows(X)) < 3:
             raise ValueError(f"X has {n} sample(s), but choosing clusters needs at least 3.")
         known = None
@@ -322,8 +323,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
     def _checked(self, X: TableLike) -> TableLike:
         check_is_fitted(self)
         X = self._table(X)
-        if len(getattr(X, "shape", ())) > 1:  # else the winner has the clearer error
-            validate_data(self, X, reset=False, skip_check_array=True)
+        check_columns(self, X)
         return X
 
     def _delegate(self, method: str, X: TableLike, params: Params) -> TableLike:

@@ -16,7 +16,7 @@ from sklearn.preprocessing import OneHotEncoder, PowerTransformer, RobustScaler,
 from .._distances.table import prepare_points
 from .._inputs.arrays import TableLike
 from .._inputs.columns import Column, is_complete_numbers, read_columns
-from .._inputs.numbers import describe_faults
+from .._inputs.numbers import faults_of
 from .._inputs.tables import is_frame
 from .._structure.evidence import has_clusters
 
@@ -118,6 +118,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             blocks.append(block * self.category_weight_ if nominal else block)
         return np.hstack(blocks)
 
+    def forget_rare_levels(self) -> None:
+        """Drop the names of the categories that have no column of their own."""
+        for _, categories, nominal, transformer in self.steps_:
+            if nominal and (rare := transformer[0].infrequent_categories_[0]) is not None:
+                assert categories is not None
+                categories[rare[rare >= 0].astype(np.intp)] = None
+
     def summary(self) -> str:
         by_treatment: dict[str, list[str]] = {}
         for name, treatment in self.treatments_.items():
@@ -165,7 +172,7 @@ def _values(column: Column, categories: NDArray | None, nominal: bool) -> NDArra
     elif (number := column.as_number()) is None and not column.missing.all():
         raise ValueError(f"Column {column.name!r} held numbers in fit, but now holds text.")
     elif np.isinf(values := (number or column).floats()).any():
-        raise ValueError(describe_faults([column]))
+        raise faults_of([column])
     return values[:, None]
 
 

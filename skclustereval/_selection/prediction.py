@@ -6,39 +6,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._clusterers.held_out import label_rows
+from .._clusterers.kmeans import kmeans_transform
 from .._clusterers.labelling import accepts, call
 from .._clusterers.pipelines import Params, can_transform, final_step, split, transformed
 from .._inputs.arrays import TableLike
 from .._inputs.fingerprint import fingerprint
 from .._inputs.tables import count_rows
-from .._search.kmeans import kmeans_input, kmeans_predict
 from .._search.record import Record
+
+
+def remembered_params(record: Record, method: str) -> Params:
+    """KPrototypes must be told its categorical columns at every call."""
+    prefix, final = final_step(record.best_estimator)
+    told = {"categorical": record.setup.fit_params.get(f"{prefix}categorical")}
+    return told if told["categorical"] is not None and accepts(getattr(final, method), told) else {}
 
 
 def apply_winner(record: Record, method: str, X: TableLike, params: Params) -> TableLike:
     winner = record.best_estimator
-    prefix, final = final_step(winner)
-    if record.setup.estimator == "kmeans" and final is winner:
-        # Ours is known to leave X alone, so it needs no copy.
-        if method == "predict":
-            return kmeans_predict(winner, X, **params)
-        return getattr(winner, method)(kmeans_input(X), **params)
-    # KPrototypes must be told its categorical columns at every call.
-    told = {"categorical": record.setup.fit_params.get(f"{prefix}categorical")}
-    if told["categorical"] is not None and accepts(getattr(final, method), told):
-        params = {**told, **params}
-    return call(winner, method, X, params)
+    if record.setup.estimator == "kmeans" and method == "transform":
+        received = transformed(record.setup.shared_steps, X)
+        return kmeans_transform(final_step(winner)[1], received, **params)
+    return call(winner, method, X, {**remembered_params(record, method), **params})
 
 
-def _renamed(record: Record, labels: NDArray) -> NDArray:
-    if record.renaming:
-        names, places = np.unique(labels, return_inverse=True)
-        labels = np.array([record.renaming.get(name, name) for name in names.tolist()])[places]
-    return labels.astype(np.int64)
+def renamed(labels: NDArray, renaming: dict[int, int] | None) -> NDArray:
+    if not renaming:
+        return labels
+    names, places = np.unique(labels, return_inverse=True)
+    return np.array([renaming.get(name, name) for name in names.tolist()])[places]
 
 
 def predict_labels(record: Record, X: TableLike, params: Params) -> NDArray:
-    return _renamed(record, np.asarray(apply_winner(record, "predict", X, params)))
+    labels = np.asarray(apply_winner(record, "predict", X, params))
+    return renamed(labels, record.renaming).astype(np.int64)
 
 
 def is_training_data(record: Record, X: TableLike) -> bool:

@@ -16,6 +16,7 @@ from .._clusterers.routing import head_params
 from .._distances.interface import MetricLike, MetricParams
 from .._distances.table import canonical
 from .._inputs.arrays import Seed, TableLike, VectorLike
+from .._inputs.names import check_columns
 from .._inputs.tables import as_table, count_rows
 from .._inputs.weights import Weights, read_weights
 from .._metrics.clustering import Clustering
@@ -50,6 +51,7 @@ def _label(
         return _Labelled(label_rows(final, received, given, params), estimator, received)
     record = record_of(final)
     received = square_if_condensed(as_table(received), record.best_estimator)
+    check_columns(final, received)
     if is_training_data(record, received):
         return _Labelled(record.silhouette.labels, estimator, received, True)
     return _Labelled(winners_labels(record, received, given, params), estimator, received)

@@ -16,6 +16,7 @@ from .._clusterers.pipelines import Estimator, final_step, split, transformed
 from .._distances.interface import MetricLike, MetricParams
 from .._inputs.arrays import TableLike, VectorLike
 from .._inputs.labels import check_length, read_labels
+from .._inputs.refusals import USE_GOWER, advising
 from .._inputs.tables import as_table, count_rows
 from .._inputs.weights import read_weights
 from .._metrics.clustering import Clustering, NoiseLabels, read_clustering
@@ -90,7 +91,8 @@ def training_data(
     setup = replace(
         setup, metric=metric_for_table(X, metric), metric_params=dict(metric_params or {})
     )
-    data = prepare_scored(Z, len(labels), setup.metric, setup.metric_params, weights)
+    with advising(gower=USE_GOWER):
+        data = prepare_scored(Z, len(labels), setup.metric, setup.metric_params, weights)
     clustering = (
         Clustering(labels, weights, noise) if model else read_clustering(labels, data, noise_label)
     )

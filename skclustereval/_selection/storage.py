@@ -1,7 +1,9 @@
-"""A selector's pickled state: its format, and the migration from earlier ones.
+"""The pickled state of selectors and assigners: its format, and the migration from earlier ones.
 
 Format 1 (version 0.1) kept a fit in loose private attributes. Format 2 keeps the record
-as plain dicts, so that a pickle names none of the classes that hold it.
+as plain dicts, so that a pickle names none of the classes that hold it. In format 3 an
+assigner keeps a route in place of its whole source, and a record has its columns' checksums
+and AutoClusterer's `k_values`.
 """
 
 from dataclasses import replace
@@ -17,8 +19,9 @@ from .._distances.table import metric_name
 from .._search.candidates import param_columns
 from .._search.criteria import Criterion
 from .._search.record import Record, Setup
+from .route import Route
 
-FORMAT = 2
+FORMAT = 3
 State = dict[str, Any]
 
 
@@ -31,15 +34,39 @@ def pack(state: State) -> State:
 
 def unpack(state: State, selector: type) -> State:
     state = dict(state)
-    if (version := state.pop("_format", 1)) > FORMAT:
-        raise ValueError(
-            "This selector was stored by a later version of skclustereval. Upgrade to open it."
-        )
-    if version == 1:
+    if (version := _pop_format(state)) == 1:
         return _from_format_1(state, selector)
     if (record := state.get("record_")) is not None:
-        state["record_"] = Record(**{**record, "setup": Setup(**record["setup"])})
+        setup = Setup(**record["setup"])
+        if version == 2 and setup.estimator == "portfolio" and state["k_values"] is not None:
+            setup = replace(setup, grid=[{"n_clusters": int(k)} for k in state["k_values"]])
+        state["record_"] = Record(**{**record, "setup": setup})
     return state
+
+
+def pack_assigner(state: State) -> State:
+    state = {name: value for name, value in state.items() if name != "_data"}
+    if "_route" in state:
+        state["_route"] = dict(vars(state["_route"]))
+    return {**state, "_format": FORMAT}
+
+
+def unpack_assigner(state: State) -> State:
+    state = dict(state)
+    _pop_format(state)
+    if "source_" in state:  # format 2
+        state["_route"] = Route.of(state.pop("source_"))
+    elif "_route" in state:
+        state["_route"] = Route(**state["_route"])
+    return state
+
+
+def _pop_format(state: State) -> int:
+    if (version := state.pop("_format", 1)) > FORMAT:
+        raise ValueError(
+            "This estimator was stored by a later version of skclustereval. Upgrade to open it."
+        )
+    return version
 
 
 def _from_format_1(state: State, selector: type) -> State:

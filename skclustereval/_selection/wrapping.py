@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._clusterers.dissimilarity import categorical_columns, common_metric, takes_pairwise
 from .._clusterers.labelling import noise_labels
-from .._clusterers.parameters import check_clusterer, configured
+from .._clusterers.parameters import check_clusterer, configured, needs_table
 from .._clusterers.pipelines import (
     Estimator,
     Params,
@@ -27,6 +27,8 @@ from .._clusterers.pipelines import (
 from .._clusterers.routing import routing_enabled, takes_weights
 from .._distances.interface import MetricLike, MetricParams, PreparedData
 from .._inputs.arrays import TableLike, VectorLike, is_count
+from .._inputs.columns import check_table
+from .._inputs.refusals import advising
 from .._inputs.tables import as_table
 from .._inputs.weights import Weights
 from .._metrics.scoring import warn_if_slow
@@ -64,8 +66,11 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         raise NotImplementedError
 
     def _table(self, X: TableLike) -> TableLike:
-        check_clusterer(self._prototype())
-        return square_if_condensed(as_table(X), self._prototype())
+        check_clusterer(estimator := self._prototype())
+        X = square_if_condensed(as_table(X), estimator)
+        if needs_table(estimator):
+            check_table(X)
+        return X
 
     def _plan(self, X: TableLike, setup: Setup) -> Setup:
         check_smallest(self.reject_smaller_than)
@@ -91,7 +96,7 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
             and self.score_on is None
             and (columns := categorical_columns(tails[0], setup.fit_params, X))
         ):
-            params.setdefault("categorical", list(columns))
+            params.setdefault("categorical", columns)
         setup = replace(
             setup,
             estimator=clone(estimator),
@@ -138,8 +143,13 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
                 )
 
     def _prepare(self, Z: TableLike, setup: Setup, weights: Weights) -> PreparedData:
+        advice = (
+            "Or pass metric='gower', with the default clusterer or one that takes text and "
+            "missing values."
+        )
         try:
-            return super()._prepare(Z, setup, weights)
+            with advising(gower=advice):
+                return super()._prepare(Z, setup, weights)
         except ValueError as error:
             if setup.score_on is not None or is_bare(split(setup.estimator, set(setup.varying))[1]):
                 raise

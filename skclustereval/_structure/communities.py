@@ -8,8 +8,8 @@ the tree, rows move to whichever neighbouring cluster raises the modularity most
 import numpy as np
 from numpy.typing import NDArray
 
+from .._distances.centres import indicators
 from .._distances.merging import agglomerate, average, cut
-from .centres import indicators
 from .graph import NeighborGraph
 
 # Rows in one of the first communities, roughly.

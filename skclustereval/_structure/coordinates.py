@@ -69,11 +69,12 @@ def _middle(points: NDArray) -> NDArray:
 
 
 def coordinates(data: PreparedData, rows: NDArray | None = None) -> NDArray:
-    """Of some of the data's rows, which are given in order, under any metric."""
+    """Of some of the data's rows, which are given in order and may repeat, under any metric."""
     data, rows = data.direct, np.arange(data.n) if rows is None else rows
     points = data.metric.coordinates(data.points[rows]) if data.kernel.sortable else None
     if points is None:
-        points = _from_distances(data, rows)
+        distinct, copies = np.unique(rows, return_inverse=True)
+        points = _from_distances(data, distinct)[copies]
     return Projection(points)(points)
 
 

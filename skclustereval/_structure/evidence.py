@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
 from .._distances.merging import cut
+from .._distances.neighbors import distances
 from .._distances.table import prepare_points
 from .._inputs.arrays import dense
-from .._inputs.tables import random_rows
 from .._runtime.threads import one_blas_thread
 from .._runtime.workers import map_threads
 from .communities import CommunityTree
 from .coordinates import WIDEST, coordinates, unit_rows
 from .graph import NEIGHBORS, neighbor_graph
 from .reference import Reference, category_blocks
-from .ties import spread_ties
+from .repeats import distinct_among, independent_sample
+from .ties import FEW_DISTINCT, spread_ties
 
 SAMPLE_ROWS, FEWEST_ROWS = 800, 8
 REFERENCES = 6
@@ -30,6 +31,9 @@ FEW_EDGES = 0.003
 # In the logarithm, the data must lead by twice the references' own deviation, and by the
 # first of these on average or by the second for one number of parts.
 MEAN_LEAD, SINGLE_LEAD = 0.1, 1.0
+# A second look is a second chance of a false alarm, so it must break under this share of the
+# links that the references do.
+PLAIN_LEAD = 0.5
 
 
 class Evidence(NamedTuple):
@@ -53,8 +57,7 @@ def _log_broken(X: NDArray) -> NDArray:
 def weigh_evidence(
     data: PreparedData, rows: NDArray, rng: np.random.Generator, threads: int = 1
 ) -> Evidence:
-    """For a sample of `rows`."""
-    rows = rows[random_rows(np.ones(len(rows)), SAMPLE_ROWS, rng)]
+    """For rows from `independent_sample`."""
     on_sphere = data.direct.metric.name == "cosine" and data.points.shape[1] <= WIDEST
     with one_blas_thread():
         X = dense(unit_rows(data.points[rows])) if on_sphere else coordinates(data, rows)
@@ -90,8 +93,27 @@ def _compare(
     )
 
 
-def has_clusters(data: PreparedData, rows: NDArray | None = None) -> bool:
-    rows = np.arange(data.n) if rows is None else rows
-    return (
-        len(rows) >= FEWEST_ROWS and weigh_evidence(data, rows, np.random.default_rng(0)).is_clear
-    )
+def has_clusters(
+    data: PreparedData, rows: NDArray | None = None, seed: int = 0, threads: int = 1
+) -> bool:
+    distinct = distinct_among(data, rows)
+    count, rng = len(distinct.rows), np.random.default_rng(seed)
+    if 1 < count <= FEW_DISTINCT and distinct.weights.counts.sum() >= 2 * count:
+        return True  # a few values, each many times
+    sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
+    return len(sample) >= FEWEST_ROWS and weigh_evidence(data, sample, rng, threads).is_clear
+
+
+def has_small_clusters(
+    data: PreparedData, rows: NDArray, rng: np.random.Generator, threads: int
+) -> bool:
+    """Test one neighbourhood of some distinct rows, at its full density.
+
+    A sample of hundreds of small clusters has a row or two of each, and looks like noise.
+    """
+    if len(rows) <= SAMPLE_ROWS:
+        return False
+    lengths = distances(data, rng.choice(rows, 1), rows)[0]
+    nearest = np.sort(rows[lengths.argpartition(SAMPLE_ROWS)[:SAMPLE_ROWS]])
+    evidence = weigh_evidence(data, nearest, rng, threads)
+    return evidence.is_clear and evidence.broken < PLAIN_LEAD * evidence.broken_in_references

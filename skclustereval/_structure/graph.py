@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from .._distances.centres import indicators
 from .._distances.interface import PreparedData
 from .._distances.neighbors import search_for
 from .._inputs.weights import Weights
 from .._runtime.threads import one_blas_thread
-from .centres import indicators
 
 NEIGHBORS = 15
 # Larger data is represented by a sample: the search is quadratic in many columns.

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .centres import group_means, indicators
+from .._distances.centres import group_means, indicators
 from .graph import NeighborGraph
 
 # Rows are linked if each is among this many nearest of the other.

@@ -7,8 +7,8 @@ cell's rows vote, the nearer the more. So a sampled row always gets its own labe
 import numpy as np
 from numpy.typing import NDArray
 
+from .._distances.centres import group_means, nearest_centre
 from .._inputs.arrays import squared_lengths
-from .centres import group_means, nearest_centre
 
 
 class Cells:

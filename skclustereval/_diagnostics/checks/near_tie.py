@@ -4,7 +4,8 @@ import numpy as np
 
 from ..._metrics.rand import agreement
 from ..._search.doubts import near_ties
-from ..examination import Examination, listed
+from ..advice import choose_call
+from ..examination import Examination, Skipped, listed
 
 # On real data all scores are low and close, so a rival must also be within this share.
 NEAR_SHARE = 0.03
@@ -14,6 +15,9 @@ DIFFERENT = 0.7
 
 def check(exam: Examination) -> str | None:
     record, best = exam.record, exam.record.best_index
+    exam.require_rivals()
+    if record.levels:
+        raise Skipped("AutoClusterer does not rank by one score, and has its rivals in levels_")
     values, labels, names = record.values, record.candidate_labels, record.candidate_names()
     close = (
         values >= values[best] - NEAR_SHARE * abs(values[best]) - 2 * record.results["score_stderr"]
@@ -28,5 +32,5 @@ def check(exam: Examination) -> str | None:
     return (
         f"The winner is nearly matched by {shown}. Compare them with "
         "SilhouetteDisplay.from_candidates, and take another with "
-        f"selector.choose(X, index={rivals[0]})."
+        f"{choose_call(exam, rivals[0])}."
     )

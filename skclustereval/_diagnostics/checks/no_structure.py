@@ -1,13 +1,21 @@
 """Whether the data has any clusters."""
 
+import numpy as np
+
 from ..._clusterers.pipelines import is_embedding, steps_of, transform_step
 from ..._distances.interface import PreparedData
 from ..._inputs.tables import count_rows
+from ..._metrics.result import SilhouetteResult
 from ..._search.empty_wins import count_outliers
 from ..._search.record import is_transformer, prepare_scored
-from ..._structure.evidence import FEWEST_ROWS, weigh_evidence
+from ..._structure.evidence import FEWEST_ROWS, SAMPLE_ROWS, has_small_clusters, weigh_evidence
+from ..._structure.repeats import distinct_among, independent_sample
+from ..._structure.ties import FEW_DISTINCT
 from ..examination import Examination, Skipped
 from . import shape
+
+# Clusters of this many rows, with this silhouette, are structure whatever the test says.
+SMALLEST_GROUP, PLAINLY_APART = 4, 0.8
 
 
 def _before_embedding(exam: Examination) -> tuple[PreparedData, str] | None:
@@ -26,6 +34,14 @@ def _before_embedding(exam: Examination) -> tuple[PreparedData, str] | None:
     return None
 
 
+def _are_plainly_apart(result: SilhouetteResult) -> bool:
+    """Noise scores this high only in one large cluster beside its tail, or in pairs of rows."""
+    sizes, scores = result.cluster_sizes, np.nan_to_num(result.cluster_scores)
+    others = (np.arange(len(sizes)) != sizes.argmax()) * sizes
+    score_of_others = scores @ (others * (sizes >= SMALLEST_GROUP)) / others.sum()
+    return min(result.score, score_of_others) >= PLAINLY_APART
+
+
 def check(exam: Examination) -> str | None:
     training, clustering = exam.training, exam.clustering
     steps = [
@@ -38,10 +54,20 @@ def check(exam: Examination) -> str | None:
     rows = training.weights.values > 0
     if only_outliers := count_outliers(clustering.sizes):
         rows &= clustering.codes == clustering.sizes.argmax()
-    if rows.sum() < 3 * FEWEST_ROWS:
-        raise Skipped("there are too few rows to tell")
-    evidence = weigh_evidence(data, rows.nonzero()[0], exam.rng("no_structure"), exam.threads)
-    if evidence.is_clear or (not embedded and not only_outliers and shape.has_gaps(exam)):
+    # These describe the data only if no embedding drew them, and they are not mere outliers.
+    labels_count = not embedded and not only_outliers
+    if labels_count and _are_plainly_apart(exam.record.silhouette):
+        return None
+    distinct, rng = distinct_among(data, rows.nonzero()[0]), exam.rng("no_structure")
+    sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
+    if len(distinct.rows) <= FEW_DISTINCT or len(sample) < 3 * FEWEST_ROWS:
+        raise Skipped("there are too few distinct rows to tell")
+    evidence = weigh_evidence(data, sample, rng, exam.threads)
+    if (
+        evidence.is_clear
+        or has_small_clusters(data, distinct.rows, rng, exam.threads)
+        or (labels_count and shape.has_gaps(exam))
+    ):
         return None
     where = f" before {step}, which can draw clusters out of noise," if step else ""
     return (

@@ -5,11 +5,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._clusterers.pipelines import transformed
+from ..._distances.centres import indicators
 from ..._inputs.arrays import TableLike, dense, squared_lengths
 from ..._inputs.columns import Column, read_columns
-from ..._inputs.tables import as_table, random_rows, take_rows, with_column_reordered
+from ..._inputs.refusals import NestedCellError
+from ..._inputs.repeats import expand_weights
+from ..._inputs.tables import as_table, take_rows, with_column_reordered
 from ..._selection.encoding import is_identifier
-from ..._structure.centres import indicators
 from ..examination import Examination, Skipped
 
 SAMPLE_ROWS = 3000
@@ -77,8 +79,13 @@ def check(exam: Examination) -> str | None:
         raise Skipped("X is not a table of named or numbered columns")
     if not training.can_transform():
         raise Skipped("the preprocessing cannot transform new rows")
-    rows = random_rows(exam.clustered, SAMPLE_ROWS, exam.rng("one_column"))
-    columns, codes = read_columns(take_rows(raw, rows)), exam.clustering.codes[rows].astype(np.intp)
+    weights = training.weights.original * exam.clustered
+    rows = expand_weights(weights, SAMPLE_ROWS, exam.rng("one_column"))
+    try:
+        columns = read_columns(take_rows(raw, rows))
+    except NestedCellError:  # which a step of the Pipeline has dealt with
+        raise Skipped("X has a column of lists or records") from None
+    codes = exam.clustering.codes[rows].astype(np.intp)
     explained = np.array([_explained(_as_matrix(column), codes) for column in columns])
     varied = np.array([len(np.unique(column.values)) > 1 for column in columns])
     if varied.sum() < 2:
@@ -104,9 +111,7 @@ def check(exam: Examination) -> str | None:
                 )
         if column.categories is None and explained[place] >= FOLLOWS:
             influence = _influence(exam, rows, place, codes)
-            if influence > 0 and is_identifier(
-                read_columns(raw)[place] if len(rows) < training.n else column
-            ):
+            if influence > 0 and is_identifier(read_columns(raw)[place]):
                 return (
                     f"The clusters follow {name}, which looks like a running "
                     "ID. Drop it, and cluster again."

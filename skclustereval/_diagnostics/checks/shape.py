@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from ..._search.empty_wins import MOST_SHARE
 from ..._search.portfolio_rule import CLEARLY_APART
+from ..advice import way_to_groups
 from ..examination import Alternative, Examination, Skipped, parted
 
 # The groups' separation is above the winner's by this much.
@@ -40,11 +41,8 @@ def check(exam: Examination) -> str | None:
     cut = parted(groups.sound, by=winner.sound).sum()
     if cut < CUT_SHARE or other.rule.separation(winner) > other.rule.separation(groups) - LEAD:
         return None
-    advice = (
-        "Run AutoClusterer on the same features."
-        if exam.has_coordinates
-        else "Run SilhouetteSearch over HDBSCAN, with metric='density' over this metric."
-    )
+    otherwise = "Run SilhouetteSearch over HDBSCAN, with metric='density' over this metric."
+    advice = way_to_groups(exam, other, otherwise)
     return (
         f"Gaps in the density set {groups.sound.count} groups apart, and the winner parts "
         f"{cut:.0%} of the rows from their group. {advice}"

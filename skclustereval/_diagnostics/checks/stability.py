@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from ..._clusterers.dissimilarity import takes_pairwise
 from ..._clusterers.labelling import runs_in_threads
 from ..._clusterers.parameters import configured, for_rows, is_fooled_by_copies, takes_k
 from ..._clusterers.pipelines import Params, final_step
+from ..._clusterers.routing import takes_weights
 from ..._inputs.arrays import TableLike
 from ..._inputs.tables import covering_rows, take_params, take_rows, take_square
 from ..._inputs.weights import Weights
@@ -27,42 +29,65 @@ ROUNDS, PRECISE, LARGE_CELLS = (4, 8, 8, 12, 16), 0.025, 2_000_000
 STABLE = 0.75
 
 
+class _Resample(NamedTuple):
+    rows: NDArray
+    copies: NDArray  # how often each was drawn
+
+
+class _Bootstrap:
+    """Draws with replacement, as many times as the rows count."""
+
+    def __init__(self, rows: NDArray, weights: Weights) -> None:
+        counts = weights.counts[rows]
+        self.rows, self.chances = rows, counts / counts.sum()
+        self.size = int(min(counts.sum(), 1e15))
+
+    def draw(self, rng: np.random.Generator) -> _Resample:
+        copies = rng.multinomial(self.size, self.chances)
+        return _Resample(self.rows[copies > 0], copies[copies > 0])
+
+    def chance_drawn(self, clustering: Clustering) -> NDArray:
+        """For each cluster, the chance that a resample has any of its rows."""
+        shares = np.bincount(clustering.codes[self.rows] + 1, self.chances, clustering.count + 1)
+        return 1 - np.exp(self.size * np.log1p(-shares[1:].clip(0, 1 - 1e-12)))
+
+
 def _refit(
-    setup: Setup, params: Params, weights: Weights, rows: NDArray, seed: int, X: TableLike
+    setup: Setup, params: Params, weights: Weights, resample: _Resample, seed: int, X: TableLike
 ) -> FitResult:
-    """The winner's labels for some rows, among which a row may be repeated."""
-    n, counts, pairwise = len(weights), np.ones(len(rows)), False
-    distinct, back, copies = np.unique(rows, return_inverse=True, return_counts=True)
+    """The winner's labels for the rows of a resample, from a fit on that."""
+    n, pairwise, (rows, copies) = len(weights), False, resample
+    # A row that counts as one keeps its weight for each time that it is drawn.
+    drawn_weights = weights.original[rows] / weights.counts[rows] * copies
+    firsts = np.arange(len(rows))
     if setup.estimator == "portfolio":
+        drawn_weights = weights.original[rows]
         if "min_cluster_size" in params:
-            params = {
-                **params,
-                "min_cluster_size": max(2, params["min_cluster_size"] * len(distinct) // len(rows)),
-            }
-        rows, counts = distinct, np.ones(len(distinct))
-    elif setup.estimator == "kmeans":
-        rows, counts = distinct, copies.astype(float)
-    else:
+            smallest = max(2, int(params["min_cluster_size"] * len(rows) / min(n, MOST_ROWS)))
+            params = {**params, "min_cluster_size": smallest}
+    elif setup.estimator != "kmeans":
         winner = configured(setup.estimator, params, None)
         if is_fooled_by_copies(winner):
-            rows, counts = distinct, np.ones(len(distinct))
-        else:
-            back = np.arange(len(rows))
+            drawn_weights = weights.original[rows]
+        elif weights.given is None or not takes_weights(winner):
+            repeats = np.ceil(copies / weights.counts[rows]).astype(np.intp)
+            rows, firsts = rows.repeat(repeats), repeats.cumsum() - repeats
+            drawn_weights = weights.original[rows]
         pairwise = takes_pairwise(final_step(winner)[1])
         params = {**params, **for_rows(winner, n, rows)}
     inputs = FitInputs(
         (take_square if pairwise else take_rows)(X, rows),
-        Weights(weights.original[rows] * counts),
+        Weights(drawn_weights),
         seed,
         take_params(setup.fit_params, n, rows),
         n_jobs=1,
     )
     ((fit,),) = setup.family(inputs).fit([params])
-    return FitResult(error=fit.error) if fit.error else FitResult(output=fit.output[back])
+    return FitResult(error=fit.error) if fit.error else FitResult(output=fit.output[firsts])
 
 
 def _best_jaccard(old: Clustering, new: Clustering) -> NDArray:
-    """Of each old cluster with any new one; NaN for one that the rows miss."""
+    """Of each old cluster with any new one."""
     table = cross_tabulate(
         Known(old.clusters, old.codes.astype(np.intp)),
         new.codes + 1,
@@ -90,11 +115,12 @@ def cluster_stability(exam: Examination) -> NDArray:
         )
     sample = covering_rows(clustering.codes, training.weights.values, MOST_ROWS, rng)
     large = len(sample) * np.prod(getattr(training.received, "shape", (0, 1))[1:]) > LARGE_CELLS
+    bootstrap = _Bootstrap(sample, training.weights)
     total, squares, seen = np.zeros((3, clustering.count))
     for count in ROUNDS[: 2 if large else None]:
-        draws = [np.sort(rng.choice(sample, len(sample))) for _ in range(count)]
+        draws = [bootstrap.draw(rng) for _ in range(count)]
         refit = partial(_refit, setup, record.best_params, training.weights)
-        jobs = [(0, partial(refit, rows, int(rng.integers(2**31 - 1)))) for rows in draws]
+        jobs = [(0, partial(refit, each, int(rng.integers(2**31 - 1)))) for each in draws]
         in_threads = ours or runs_in_threads(setup.estimator)
         # The user has seen these fits' warnings already.
         fits = run_jobs(
@@ -105,13 +131,10 @@ def cluster_stability(exam: Examination) -> NDArray:
         )
         if all(fit.error for fit in fits):
             raise Skipped(f"the refits failed with {str(fits[0].error).rstrip('.')}")
-        for rows, fit in zip(draws, fits, strict=True):
-            distinct, first = np.unique(rows, return_index=True)
-            if not fit.error and (clustering.codes[distinct] >= 0).any():
-                old = Clustering(clustering.codes[distinct], training.weights.take(distinct))
-                jaccards = _best_jaccard(
-                    old, Clustering(fit.output[first], old.weights, setup.noise)
-                )
+        for (rows, _), fit in zip(draws, fits, strict=True):
+            if not fit.error and (clustering.codes[rows] >= 0).any():
+                old = Clustering(clustering.codes[rows], training.weights.take(rows))
+                jaccards = _best_jaccard(old, Clustering(fit.output, old.weights, setup.noise))
                 total[old.clusters] += jaccards
                 squares[old.clusters] += jaccards**2
                 seen[old.clusters] += 1
@@ -123,7 +146,9 @@ def cluster_stability(exam: Examination) -> NDArray:
         )
         if (exact or precise) and seen[clustering.members > 0].all():
             break
-    return np.divide(total, seen, out=np.full(len(seen), np.nan), where=seen > 0)
+    when_drawn = np.divide(total, seen, out=np.full(len(seen), np.nan), where=seen > 0)
+    # As in fpc, a resample that misses a cluster scores 0 for it.
+    return when_drawn * bootstrap.chance_drawn(clustering).round(12)
 
 
 def check(exam: Examination) -> str | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._search.portfolio_rule import REASONS
-from ..examination import Examination, listed
+from ..examination import Examination, Skipped, listed
 
 # A row is borderline under this share of the overall score, if that is under the second value.
 BORDERLINE_SHARE, BORDERLINE = 0.5, 0.25
@@ -13,9 +13,10 @@ DISTINCT = 0.2
 
 def check(exam: Examination) -> str | None:
     result, clustering = exam.record.silhouette, exam.clustering
-    # A ring scores low however wide the gap around it.
-    if result.score < DISTINCT or exam.record.reason == REASONS["apart"]:
-        return None
+    if exam.record.reason == REASONS["apart"]:  # a ring scores low however wide the gap around it
+        raise Skipped("gaps set these clusters apart, which the silhouette does not measure")
+    if result.score < DISTINCT:
+        raise Skipped(f"with a score under {DISTINCT}, most rows of any cluster are near a border")
     bar, rows = min(BORDERLINE_SHARE * result.score, BORDERLINE), np.isfinite(result.cohesion)
     codes, weights = clustering.codes[rows], clustering.weights.values[rows]
     scored = np.bincount(codes, weights, clustering.count)

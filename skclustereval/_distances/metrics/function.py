@@ -10,8 +10,9 @@ from scipy import sparse
 from scipy.spatial.distance import squareform
 
 from ..._inputs.arrays import Points, TableLike, canonical_csr, dense
-from ..._inputs.columns import check_not_empty, check_two_dimensional, read_cells
+from ..._inputs.columns import read_cells
 from ..._inputs.numbers import TextError, largest_magnitude, read_numbers
+from ..._inputs.refusals import check_not_empty, check_two_dimensional
 from ..interface import Metric, PreparedData
 from ..kernels.general import GeneralKernel
 from ..methods import tiles
@@ -68,7 +69,7 @@ class Function(Metric):
         else:
             rows = _numbers_or_cells(X)
         if rows.ndim < 2:
-            check_two_dimensional(rows)
+            check_two_dimensional(rows, X)
         check_not_empty(rows)
         if rows.dtype.kind == "f":
             largest_magnitude(rows if sparse.issparse(rows) else _without_padding(rows), X)
@@ -86,7 +87,7 @@ def _is_ragged(X: TableLike) -> bool:
 
 def _numbers_or_cells(X: TableLike) -> NDArray:
     try:
-        return dense(read_numbers(X).exact())
+        return dense(read_numbers(X, any_shape=True).exact())
     except TextError:
         return read_cells(X)
 

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._inputs.arrays import Points, TableLike, dense
-from ..._inputs.columns import check_not_empty, read_columns
-from ..._inputs.numbers import TextError, describe_faults, largest_magnitude
+from ..._inputs.columns import read_columns
+from ..._inputs.numbers import TextError, faults_of, largest_magnitude
+from ..._inputs.refusals import check_not_empty
 from .numeric import NumericMetric
 
 
@@ -46,7 +47,7 @@ class Hamming(General):
                 pass
         columns = [column.as_category() for column in read_columns(X)]
         if faulty := [column for column in columns if column.missing.any()]:
-            raise ValueError(describe_faults(faulty, allow_text=True))
+            raise faults_of(faulty, allow_text=True)
         if self._categories is None:
             self._categories = [c.categories for c in columns if c.categories is not None]
         pairs = zip(columns, self._categories, strict=True)

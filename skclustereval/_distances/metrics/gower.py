@@ -1,8 +1,9 @@
 """Gower's distance for mixed tables, as R's `cluster::daisy` computes it.
 
 It is the weighted mean, over the columns that both rows have, of a number's difference
-divided by its range, and of 0 or 1 for a category. Transformed rows hold the numbers in
-their own units and the categories as codes, with NaN where a value is missing.
+divided by its range, and of 0 or 1 for a category. Two rows that share no column are at the
+largest distance, 1. Transformed rows hold the numbers in their own units and the categories as
+codes, with NaN where a value is missing.
 """
 
 from collections.abc import Hashable, Sequence
@@ -13,8 +14,9 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ..._inputs.arrays import Points, TableLike
-from ..._inputs.columns import Column, check_not_empty, read_columns
-from ..._inputs.numbers import describe_faults, from_columns
+from ..._inputs.columns import Column, read_columns
+from ..._inputs.numbers import faults_of, from_columns
+from ..._inputs.refusals import check_not_empty
 from ..._inputs.weights import Weights
 from ..._runtime.memory import pieces
 from ..interface import ClusterSumsQuery, Metric, PreparedData
@@ -103,12 +105,10 @@ class GowerKernel(GeneralKernel):
                 j, value = where[cut], level[cut]
                 other = (right[:, j] != value) & has_right[:, j]
                 total += ((left[:, j] == value) * weights[j]) @ other.T.astype(float)
-        shared = (
-            (has_left * weights) @ has_right.T.astype(float) if self.gappy.any() else weights.sum()
-        )
-        with np.errstate(invalid="ignore"):  # rows with no column in common are reported
-            total /= shared
-        return total
+        if not self.gappy.any():
+            return np.divide(total, weights.sum(), out=total)
+        shared = (has_left * weights) @ has_right.T.astype(float)
+        return np.divide(total, shared, out=np.ones(total.shape), where=shared > 0)
 
 
 class Gower(Metric):
@@ -120,7 +120,7 @@ class Gower(Metric):
     def read(self, X: TableLike) -> Points:
         columns = read_columns(X)
         if self._first is None:
-            forced = self._places([c.name for c in columns], self.params.get("categorical", ()))
+            forced = _chosen([c.name for c in columns], self.params.get("categorical", ()))
             columns = [c.as_category() if j in forced else c for j, c in enumerate(columns)]
             self._first, self._origins = [column.header() for column in columns], None
         numbers = from_columns([_like(*pair) for pair in zip(columns, self._first, strict=True)])
@@ -128,9 +128,7 @@ class Gower(Metric):
         rows = numbers.exact(self._origins)
         check_not_empty(rows)
         if (infinite := np.isinf(rows).any(axis=0)).any():
-            raise ValueError(describe_faults([columns[j] for j in infinite.nonzero()[0]]))
-        if (blank := np.isnan(rows).all(axis=1)).any():
-            raise ValueError(f"X has only NaN in row {blank.argmax()}. Drop each empty row.")
+            raise faults_of([columns[j] for j in infinite.nonzero()[0]])
         return rows
 
     def fit(self, rows: Points, weights: Weights) -> Points:
@@ -173,9 +171,8 @@ class Gower(Metric):
         given = self.params.get(name, default)
         if hasattr(given, "items"):
             given = dict(given.items())
-            default[self._places([column.name for column in self._first], list(given))] = list(
-                given.values()
-            )
+            places = _places([column.name for column in self._first], list(given))
+            default[places] = list(given.values())
             given = default
         values = np.asarray(given, np.float64)
         if values.shape != default.shape or not ((values >= 0) & (values < np.inf)).all():
@@ -185,13 +182,34 @@ class Gower(Metric):
             )
         return values
 
-    @staticmethod
-    def _places(names: list[Hashable], wanted: Sequence[Hashable]) -> list[int]:
-        """The places of columns that are given by name or by number."""
-        places = {j: j for j in range(len(names))} | {name: j for j, name in enumerate(names)}
-        if unknown := [name for name in wanted if name not in places]:
-            raise ValueError(f"X has no column {unknown[0]!r}. Its columns are {names}.")
-        return [places[name] for name in wanted]
+
+def _chosen(names: list[Hashable], choice: Any) -> list[int]:
+    """The places of the columns that a name, a list of names or a boolean mask picks."""
+    if hasattr(choice, "items") and _is_mask([flag for _, flag in choice.items()]):
+        return _places(names, [name for name, flag in choice.items() if flag])
+    is_name = isinstance(choice, str) or (isinstance(choice, tuple) and choice in names)
+    wanted = [choice] if is_name or not np.iterable(choice) else list(choice)
+    if not _is_mask(wanted):
+        return _places(names, wanted)
+    if len(wanted) != len(names):
+        raise ValueError(
+            f"A mask in categorical needs one entry for each of the {len(names)} columns, "
+            f"but has {len(wanted)}. Or list the columns' names."
+        )
+    return np.flatnonzero(wanted).tolist()
+
+
+def _is_mask(entries: list) -> bool:
+    return bool(entries) and all(isinstance(entry, bool | np.bool_) for entry in entries)
+
+
+def _places(names: list[Hashable], wanted: Sequence[Hashable]) -> list[int]:
+    """The places of columns that are given by name or by number."""
+    places: dict[Hashable, int] = {j: j for j in range(len(names))}
+    places |= {name: j for j, name in enumerate(names)}
+    if unknown := [name for name in wanted if name not in places]:
+        raise ValueError(f"X has no column {unknown[0]!r}. Its columns are {names}.")
+    return [places[name] for name in wanted]
 
 
 def _like(column: Column, first: Column) -> Column:

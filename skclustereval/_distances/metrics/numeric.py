@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._inputs.arrays import Points, TableLike
-from ..._inputs.columns import check_not_empty, check_two_dimensional
 from ..._inputs.numbers import largest_magnitude, read_numbers
+from ..._inputs.refusals import check_not_empty
 from ..._inputs.weights import Weights
 from ..._runtime.notices import warn
 from ..interface import Kernel, Method, Metric
@@ -36,7 +36,6 @@ class NumericMetric(Metric):
         if self._origins is None:
             self._origins = numbers.origins() if self.shift_free else {}
         rows = numbers.exact(self._origins)
-        check_two_dimensional(rows)
         check_not_empty(rows)
         self.check(rows, X)
         return rows

@@ -152,7 +152,7 @@ class Precomputed(Metric):
             X = X.toarray()
         # Tiles are converted as they are read, which saves a copy of the matrix.
         plain = type(X) in (np.ndarray, np.memmap) and X.dtype.kind in "iuf"
-        distances = np.asarray(X) if plain else dense(read_numbers(X).rounded)
+        distances = np.asarray(X) if plain else dense(read_numbers(X, any_shape=True).rounded)
         count_rows(distances)
         _check_diagonal(distances)
         return distances

@@ -23,7 +23,8 @@ def group_means(X: Points, codes: NDArray, weights: NDArray | None = None) -> Po
         np.bincount(codes, weights),
     )
     shares = weights / np.where(totals > 0, totals, 1)[codes]
-    return indicators(codes, shares.astype(X.dtype)).T @ X
+    means = indicators(codes, shares.astype(X.dtype)).T @ X
+    return means.tocsr() if sparse.issparse(means) else means
 
 
 def nearest_centre(X: Points, centres: Points, threads: int = 1) -> tuple[NDArray, NDArray]:

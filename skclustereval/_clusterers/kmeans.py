@@ -1,0 +1,71 @@
+"""Using a fitted KMeans on rows in any form.
+
+Its own methods raise unless X has the centres' dtype, and are far off for timestamps, map
+coordinates and extreme scales. These give the same results where it is right.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.cluster import KMeans
+from sklearn.metrics import euclidean_distances
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
+
+from .._distances.centres import nearest_centre
+from .._distances.placement import Placement
+from .._inputs.arrays import Points, TableLike
+from .._inputs.names import check_columns
+from .._inputs.numbers import largest_magnitude, read_numbers
+from .._inputs.refusals import check_not_empty
+from .._inputs.tables import as_table, take_rows
+from .._runtime.memory import pieces
+from .._runtime.notices import recorded_warnings
+from .._runtime.threads import native_threads
+from .._runtime.workers import map_threads
+
+# Rows are placed in blocks of about this many values, which stay in the cache.
+BLOCK_VALUES = 2**18
+
+
+def kmeans_input(X: TableLike) -> Points:
+    """X as float32 or float64."""
+    points = read_numbers(X).rounded
+    return points if points.dtype == np.float32 else points.astype(np.float64, copy=False)
+
+
+def predict_dtype(X: TableLike) -> np.dtype:
+    """The type that `KMeans.predict` reads X as."""
+    if isinstance(X, np.ndarray):
+        return np.dtype(np.float32 if X.dtype == np.float32 else np.float64)
+    first = take_rows(X, np.arange(1))
+    try:
+        with recorded_warnings():
+            return check_array(first, accept_sparse=True, dtype=[np.float64, np.float32]).dtype
+    except (TypeError, ValueError):  # such as dates beside numbers, which it cannot read at all
+        return np.dtype(np.float64)
+
+
+def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
+    points, placement = _read(model, X)
+    centres = placement(model.cluster_centers_)
+
+    def nearest(block: slice) -> NDArray:
+        return nearest_centre(placement(points[block]), centres)[0]
+
+    blocks = pieces(points.shape[0], BLOCK_VALUES * points.shape[0] / max(points.size, 1))
+    return np.concatenate(list(map_threads(nearest, blocks, native_threads())))
+
+
+def kmeans_transform(model: KMeans, X: TableLike) -> NDArray:
+    points, placement = _read(model, X)
+    lengths = euclidean_distances(placement(points), placement(model.cluster_centers_))
+    return np.divide(lengths, placement.factor, out=lengths)
+
+
+def _read(model: KMeans, X: TableLike) -> tuple[Points, Placement]:
+    check_is_fitted(model)
+    check_columns(model, X := as_table(X))
+    points = kmeans_input(X)
+    check_not_empty(points)
+    largest_magnitude(points, X)
+    return points, Placement.of_centres(model.cluster_centers_)

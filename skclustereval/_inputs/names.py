@@ -1,0 +1,59 @@
+"""Remembering a fitted table's columns, and checking that new rows have the same.
+
+scikit-learn's own check sees only names that are text, and only in the libraries that it knows.
+"""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from .._runtime.notices import recorded_warnings
+from .arrays import TableLike
+from .columns import check_table
+from .tables import column_names, is_frame
+
+
+def remember_columns(estimator: Any, X: TableLike) -> None:
+    """Set `n_features_in_`, and keep any names of X's columns."""
+    state = vars(estimator)
+    for name in ("n_features_in_", "feature_names_in_", "_other_names"):
+        state.pop(name, None)
+    if len(getattr(X, "shape", ())) > 1:
+        state["n_features_in_"] = X.shape[1]
+    if is_frame(X):
+        names = column_names(X)
+        if all(isinstance(name, str) for name in names):
+            state["feature_names_in_"] = np.array(names, object)
+        else:  # by scikit-learn's conventions, that attribute holds only text
+            state["_other_names"] = names
+
+
+def fitted_names(estimator: Any) -> list[Hashable] | None:
+    names = getattr(estimator, "feature_names_in_", getattr(estimator, "_other_names", None))
+    return None if names is None else list(names)
+
+
+def check_columns(estimator: Any, X: TableLike) -> None:
+    """Raise unless X has the columns of the table that the estimator was fitted on."""
+    if not hasattr(estimator, "n_features_in_"):  # it was fitted on texts or series
+        return
+    if len(getattr(X, "shape", ())) < 2:
+        check_table(X)
+    fitted, names = fitted_names(estimator), column_names(X) if is_frame(X) else None
+    if fitted is None or names is None or _only_numbered(fitted, names):
+        validate_data(estimator, X, reset=False, skip_check_array=True)
+    elif names != fitted:
+        with recorded_warnings():  # where scikit-learn sees the fault, its message is the known one
+            validate_data(estimator, X, reset=False, skip_check_array=True)
+        fault = "in another order" if set(names) == set(fitted) else "not the same"
+        raise ValueError(
+            f"The feature names should match those in fit, but X's columns are {fault}. "
+            f"Pass these columns, in this order: {fitted}."
+        )
+
+
+def _only_numbered(first: list[Hashable], second: list[Hashable]) -> bool:
+    """Whether one table has just pandas' default 0, 1, 2, ... and the other has other names."""
+    return list(range(len(first))) in (first, second) and set(first).isdisjoint(second)

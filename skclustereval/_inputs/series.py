@@ -1,0 +1,72 @@
+"""One column of pandas, polars or Arrow. The differences between them live here."""
+
+from typing import NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import VectorLike, to_host
+from .arrow import arrow_column, read_dictionary
+from .tables import as_frame, is_frame
+
+
+class Categories(NamedTuple):
+    levels: NDArray
+    places: NDArray  # of each row among the levels; -1 for a null
+    ordered: bool
+
+
+def as_series(values: VectorLike) -> nw.Series | None:
+    """None for what is not one column of a table library."""
+    if is_frame(values) and values.shape[1] == 1:
+        values = as_frame(values)[:, 0].to_native()
+    if (column := arrow_column(values)) is not None:
+        values = column
+    is_series = nw.dependencies.is_into_series(values)
+    return nw.from_native(values, series_only=True) if is_series else None
+
+
+def read_categories(series: nw.Series) -> Categories | None:
+    """None unless the column has a categorical type."""
+    if series.dtype not in (nw.Categorical, nw.Enum):
+        return None
+    native = series.to_native()
+    if (column := arrow_column(native)) is not None:
+        return Categories(*read_dictionary(column), column.type.ordered)
+    if not series.implementation.is_polars():
+        places = native.cat.codes.to_numpy().astype(np.intp)
+        return Categories(native.cat.categories.to_numpy(), places, native.cat.ordered)
+    if series.dtype == nw.Categorical:  # its levels are shared with other columns
+        return None
+    places = native.to_physical().cast(int).fill_null(-1).to_numpy()
+    return Categories(native.dtype.categories.to_numpy(), places, True)
+
+
+def read_present(series: nw.Series) -> tuple[NDArray, NDArray]:
+    """The values that are not null, and a mark on each row that is.
+
+    Read apart from their nulls, integers and booleans keep their type.
+    """
+    if (categories := read_categories(series)) is not None:
+        null = categories.places < 0
+        return categories.levels[categories.places[~null]], null
+    if not series.null_count():
+        return series.to_numpy(), np.zeros(len(series), bool)
+    return series.drop_nulls().to_numpy(), series.is_null().to_numpy()
+
+
+def read_vector(values: VectorLike) -> VectorLike:
+    """A table library's column as an array, with NaN, NaT or None for its nulls.
+
+    Anything else is left for NumPy to read.
+    """
+    if isinstance(values, np.ndarray) or (series := as_series(values)) is None:
+        return to_host(values)
+    present, null = read_present(series)
+    if not null.any():
+        return present
+    cells = np.full((len(null), *present.shape[1:]), None)
+    cells = cells.astype(present.dtype) if present.dtype.kind in "fmM" else cells
+    cells[~null] = present
+    return cells

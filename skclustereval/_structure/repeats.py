@@ -1,0 +1,79 @@
+"""The distinct rows of the scored data, and samples in which repeats make no clusters."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._distances.interface import PreparedData
+from .._inputs.fingerprint import cell_hashes, row_hashes
+from .._inputs.repeats import WeightedRows, expand_weights, fold_repeats
+from .._inputs.tables import random_rows
+from .._inputs.weights import Weights
+from .coordinates import coordinates
+
+PROBED_ROWS = 3000
+
+
+def hashes_of(data: PreparedData) -> NDArray:
+    """A number for each row, equal for equal rows."""
+    if data.points.shape[0] != data.n:  # condensed distances
+        return np.arange(data.n, dtype=np.uint64)
+    return data.cached("hashes", lambda: row_hashes(data.points))
+
+
+def distinct_rows(data: PreparedData, codes: NDArray | None = None) -> WeightedRows:
+    """Equal rows that have different `codes` stay apart."""
+    if codes is not None:
+        return fold_repeats(hashes_of(data) + codes.astype(np.uint64), data.weights)
+    return data.cached("distinct rows", lambda: fold_repeats(hashes_of(data), data.weights))
+
+
+def distinct_among(data: PreparedData, rows: NDArray | None) -> WeightedRows:
+    """Of some sorted rows; None is all."""
+    if rows is None or len(rows) == data.n:
+        return distinct_rows(data)
+    places, weights = fold_repeats(hashes_of(data)[rows], data.weights.take(rows))
+    return WeightedRows(rows[places], weights)
+
+
+def count_distinct(data: PreparedData, enough: int) -> int:
+    """The number of distinct rows with weight, or any number from `enough` up."""
+    if data.n > 4 * enough and data.points.shape[0] == data.n:
+        rows = data.weights.values[: 2 * enough].nonzero()[0]
+        if (count := len(np.unique(row_hashes(data.points[rows])))) >= enough:
+            return count
+    return len(distinct_rows(data).rows)
+
+
+def independent_sample(
+    data: PreparedData, distinct: WeightedRows, most: int, rng: np.random.Generator
+) -> WeightedRows:
+    """Up to `most` rows that can be taken for independent draws.
+
+    Equal measurements are copies of one draw, so each is taken once. Coarse values, such as
+    ratings, are equal by chance, and how often is all the shape that they have.
+    """
+    rows, weights = distinct
+    if weights.given is not None and _repeat_by_chance(data, distinct, rng):
+        drawn = expand_weights(weights.original, most, rng)
+        return WeightedRows(rows[drawn], Weights(np.ones(len(drawn))))
+    drawn = random_rows(weights.values, most, rng)
+    return WeightedRows(rows[drawn], weights.take(drawn))
+
+
+def _repeat_by_chance(data: PreparedData, distinct: WeightedRows, rng: np.random.Generator) -> bool:
+    """Where rows are equal by chance, about as many differ in just one coarse column."""
+    probed = random_rows(distinct.weights.values, PROBED_ROWS, rng)
+    X, weights = coordinates(data, distinct.rows[probed]), distinct.weights.values[probed]
+    X = X[:, np.ptp(X, axis=0) > 0]
+    if X.shape[1] == 1:  # there, coarse values come in steps of one size
+        steps = np.diff(np.unique(X))
+        return bool(np.median(steps) < 1.01 * steps.min())
+    # Hashes add up over the columns, so one column's part can be taken out.
+    parts, nearly_equal = cell_hashes(X), np.zeros(len(X), bool)
+    hashes = parts.sum(axis=1)
+    for column in parts.T:
+        if 2 * len(np.unique(column)) <= len(column):
+            _, others, counts = np.unique(hashes - column, return_inverse=True, return_counts=True)
+            nearly_equal |= counts[others] > 1
+    repeated = weights > weights.min()
+    return bool(nearly_equal.any() and 2 * nearly_equal.sum() >= repeated.sum())
