@@ -5,14 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from .._distances.centres import indicators
-from .._inputs.arrays import Points, dense
 from .._inputs.columns import Column
 from .._metrics.clustering import Clustering
-from .._runtime.memory import pieces
-from .._structure.coordinates import unit_rows
 
 # The value that stands for having none.
 MISSING = "(missing)"
@@ -32,11 +27,16 @@ class Effects(NamedTuple):
     outside: NDArray
     effect: NDArray
     kind: NDArray
+    # The share of the rows that have a value: inside or outside, whichever is less.
+    known: NDArray
+    # Where the medians are equal: None, or a side of them and its share inside and outside.
+    beyond: NDArray
 
     @classmethod
-    def of(cls, *columns: object) -> "Effects":
+    def of(cls, *columns: object, known: NDArray | None = None, beyond: object = None) -> "Effects":
         """Where any column may be one value for all rows."""
         count = len(columns[0])  # type: ignore[arg-type]
+        columns = (*columns, np.ones(count) if known is None else known, beyond)
         return cls(
             *(
                 each if isinstance(each, np.ndarray) else np.fromiter([each] * count, object, count)
@@ -49,6 +49,9 @@ class Effects(NamedTuple):
         nothing = cls.of(np.empty(0, np.intp), None, None, *np.empty((3, 0)), None)
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
+    def take(self, rows: NDArray) -> "Effects":
+        return Effects(*(column[rows] for column in self))
+
     def strongest_first(self, clusters: NDArray) -> dict[str, NDArray]:
         """Of a category's two equal and opposite effects, the one that it has comes first."""
         order = np.lexsort((self.effect < 0, -np.abs(self.effect).round(12), self.cluster))
@@ -58,6 +61,8 @@ class Effects(NamedTuple):
 
 def of_column(column: Column, name: Hashable, groups: Clustering) -> tuple[list[Effects], NDArray]:
     """The column's effects, and how odd each row's value is in its cluster, from 0 to 1."""
+    if (times := column.as_number()) is not None and times.kind in ("date", "duration"):
+        column = times  # even if they are stored as categories
     present = column.values[~column.missing] if column.missing.any() else column.values
     two_valued = not len(present) or ((present == present.min()) | (present == present.max())).all()
     if column.categories is not None or (two_valued and column.kind not in ("date", "duration")):
@@ -72,7 +77,7 @@ def of_column(column: Column, name: Hashable, groups: Clustering) -> tuple[list[
         gaps, gap_oddness = _of_categories(
             column.missing.astype(np.intp), np.array([None, MISSING]), name, groups
         )
-        effects += [Effects(*(part[gaps[0].value == MISSING] for part in gaps[0])) for _ in gaps]
+        effects += [each.take(each.value == MISSING) for each in gaps]
         oddness += gap_oddness
     return effects, oddness
 
@@ -82,7 +87,7 @@ def _shares(held: NDArray, overall: NDArray, totals: NDArray) -> tuple[NDArray, 
     return held / totals[:, None], ((overall - held) / (totals.sum() - totals)[:, None]).clip(0, 1)
 
 
-def _strongest(effects: NDArray) -> tuple[NDArray, NDArray]:
+def strongest(effects: NDArray) -> tuple[NDArray, NDArray]:
     """The cells to list, of a (clusters, things) array."""
     order = np.argsort(-effects, axis=1, kind="stable")[:, :MOST_LISTED]
     return np.arange(len(effects)).repeat(order.shape[1]), order.ravel()
@@ -104,7 +109,7 @@ def _of_categories(
         groups.count, -1
     )
     inside, outside = _shares(held[:, :-1], overall[kept], groups.totals)
-    at = _strongest(np.abs(inside - outside))
+    at = strongest(np.abs(inside - outside))
     effects = Effects.of(
         at[0], name, levels[kept][at[1]], inside[at], outside[at], (inside - outside)[at], "share"
     )
@@ -132,77 +137,54 @@ def _of_numbers(
     (clusters,) = ((sizes > 0) & (sizes < len(order))).nonzero()
     deltas = (2 * mean_ranks[clusters] - 1) * below[-1] / (below[-1] - totals[clusters])
     members = np.split(codes.argsort(kind="stable"), sizes.cumsum()[:-1])
-    medians = np.array([_medians(values, weights, below, members[c]) for c in clusters]).reshape(
-        -1, 2
-    )
-    # A column that few rows have says little, however it differs among those.
-    known = np.minimum(
-        totals / groups.totals, (below[-1] - totals) / (groups.totals.sum() - groups.totals)
-    )
+    ladder, whole = _Ladder(values, weights, below), groups.totals.sum()
+    medians = np.array([ladder.medians(members[c]) for c in clusters]).reshape(-1, 2)
+    beyond = np.full(len(clusters), None)
+    for i in (medians[:, 0] == medians[:, 1]).nonzero()[0]:
+        own = groups.totals[clusters[i]]
+        beyond[i] = ladder.telling_side(members[clusters[i]], medians[i, 0], deltas[i], own, whole)
+    known = np.minimum(totals / groups.totals, (below[-1] - totals) / (whole - groups.totals))
     oddness = np.zeros(len(column.values))
     oddness[order] = 2 * np.abs(ranks - mean_ranks[codes])
-    return [
-        Effects.of(
-            clusters,
-            name,
-            None,
-            *medians.T,
-            deltas.clip(-1, 1) * known[clusters].clip(0, 1),
-            column.kind,
-        )
-    ], oddness
+    columns = clusters, name, None, *medians.T, deltas.clip(-1, 1), column.kind
+    return [Effects.of(*columns, known=known[clusters].clip(0, 1), beyond=beyond)], oddness
 
 
-def _medians(
-    values: NDArray, weights: NDArray, below: NDArray, members: NDArray
-) -> tuple[float, float]:
-    """Of sorted values: the weighted median of some members, and that of all the others."""
-    own = np.r_[0, weights[members].cumsum()]
-    halves = np.array([1 - 1e-12, 1 + 1e-12]) / 2
-    inside = members[own[1:].searchsorted(own[-1] * halves)]
-    # Skip the members that come before the others' halfway point.
-    goal = (below[-1] - own[-1]) * halves
-    skipped = own[(below[members] - own[:-1]).searchsorted(goal)]
-    outside = below[1:].searchsorted(goal + skipped).clip(0, len(values) - 1)
-    return values[inside].astype(float).mean(), values[outside].astype(float).mean()
+class _Ladder(NamedTuple):
+    """A column's values in order. A cluster's members are places among them."""
 
+    values: NDArray
+    weights: NDArray
+    below: NDArray  # the weight before each place
 
-def of_terms(
-    X: Points, names: Sequence[Hashable], groups: Clustering
-) -> tuple[list[Effects], NDArray]:
-    """For sparse rows: the share of rows that have each term, and each row's oddness."""
-    X = sparse.csr_array(X, dtype=np.float64)
-    used = np.unique(X.indices[X.data != 0])
-    X, members = X[:, used], indicators(groups.codes, groups.weights.values).T.tocsr()
-    has, unit, oddness = (X != 0).astype(float), unit_rows(X), np.zeros(X.shape[0])
-    overall, terms, effects = (
-        groups.weights.values @ has,
-        np.fromiter(names, object, len(names))[used],
-        [],
-    )
-    for cut in pieces(groups.count, 2**22 / max(len(used), 1)):
-        held, totals = dense(members[cut] @ has), groups.totals[cut]
-        inside, outside = (
-            held / totals[:, None],
-            (overall - held).clip(0) / (groups.totals.sum() - totals)[:, None],
+    def medians(self, members: NDArray) -> tuple[float, float]:
+        """The weighted median of the members, and that of all the others."""
+        values, weights, below = self
+        own = np.r_[0, weights[members].cumsum()]
+        halves = np.array([1 - 1e-12, 1 + 1e-12]) / 2
+        inside = members[own[1:].searchsorted(own[-1] * halves)]
+        # Skip the members that come before the others' halfway point.
+        goal = (below[-1] - own[-1]) * halves
+        skipped = own[(below[members] - own[:-1]).searchsorted(goal)]
+        outside = below[1:].searchsorted(goal + skipped).clip(0, len(values) - 1)
+        return values[inside].astype(float).mean(), values[outside].astype(float).mean()
+
+    def telling_side(
+        self, members: NDArray, median: float, delta: float, own: float, whole: float
+    ) -> tuple[str, float, float] | None:
+        """The side of a common median whose share shows most of the effect, if one does.
+
+        `own` and `whole` are the weights of the cluster and of all rows, with or without a value.
+        """
+        low, high = (self.values.searchsorted(median, side) for side in ("left", "right"))
+        sides = (
+            ("above", 1, members[members >= high], self.below[-1] - self.below[high]),
+            ("below", -1, members[members < low], self.below[low]),
         )
-        at = _strongest(inside - outside)
-        at = tuple(side[(inside - outside)[at] > 0] for side in at)
-        effects.append(
-            Effects.of(
-                at[0] + cut.start,
-                terms[at[1]],
-                None,
-                inside[at],
-                outside[at],
-                (inside - outside)[at],
-                "term",
-            )
-        )
-        rows = ((groups.codes >= cut.start) & (groups.codes < cut.stop)).nonzero()[0]
-        entries, centroids = unit[rows].tocoo(), dense(members[cut] @ unit)
-        products = (
-            entries.data * centroids[groups.codes[rows][entries.row] - cut.start, entries.col]
-        )
-        oddness[rows] = -np.bincount(entries.row, products, len(rows))
-    return effects, oddness
+        best, most = None, abs(delta) / 2
+        for side, sign, beyond, overall in sides:
+            held = self.weights[beyond].sum()
+            inside, outside = float(held / own), float(max(overall - held, 0) / (whole - own))
+            if (shown := np.sign(delta) * sign * (inside - outside)) > most:
+                best, most = (side, inside, outside), shown
+        return best

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._runtime import html
 from .._runtime.extras import optional
+from .._runtime.wording import percent
 from .effects import MISSING
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 # The text gives this many features, or terms, of each cluster, and none weaker than this.
 FEATURES_SHOWN, TERMS_SHOWN, WEAKEST = 4, 8, 0.15
+FRAME_COLUMNS = ("cluster", "feature", "value", "inside", "outside", "effect")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,7 +33,9 @@ class ClusterProfile:
     n_noise : int
         The rows that are in no cluster.
     table : dict of ndarray
-        The columns of `to_frame`, with dates as nanoseconds, and the `kind` of each entry.
+        The columns of `to_frame`, with dates as nanoseconds, and what the text is made from:
+        each entry's `kind`, the share of rows in which it is `known`, and for equal medians the
+        shares `beyond` them.
 
     Examples
     --------
@@ -49,6 +53,11 @@ class ClusterProfile:
     typical_rows: dict[Hashable, NDArray]
     n_noise: int
     table: dict[str, NDArray]
+
+    def __setstate__(self, state: dict) -> None:
+        count = len(state["table"]["effect"])
+        added = {"known": np.ones(count), "beyond": np.full(count, None)}  # since version 0.2
+        vars(self).update(state, table=added | state["table"])
 
     def to_frame(self) -> "pd.DataFrame":
         """Return every comparison as a pandas DataFrame, the strongest first in each cluster.
@@ -69,8 +78,8 @@ class ClusterProfile:
         0        0       0  None     2.0      8.0    -1.0
         1        1       0  None     8.0      2.0     1.0
         """
-        pandas, columns = optional("pandas", "pandas"), dict(self.table)
-        kinds = columns.pop("kind")
+        pandas, kinds = optional("pandas", "pandas"), self.table["kind"]
+        columns = {name: self.table[name] for name in FRAME_COLUMNS}
         for kind, convert in (("date", pandas.Timestamp), ("duration", pandas.Timedelta)):
             for name in ("inside", "outside") if (rows := kinds == kind).any() else ():
                 columns[name] = columns[name].astype(object)
@@ -83,9 +92,14 @@ class ClusterProfile:
             raise KeyError(f"There is no cluster {cluster!r}.")
         table, chosen = self.table, dict[Hashable, int]()
         rows = (table["cluster"] == cluster).nonzero()[0]
-        for i in rows.tolist():
-            if abs(table["effect"][i]) < WEAKEST and table["kind"][i] != "term":
-                break
+        effects, is_term = table["effect"][rows], table["kind"][rows] == "term"
+        # A column that few rows have says little, however it differs among those.
+        strengths = np.abs(effects) * table["known"][rows]
+        # A term that the cluster lacks tells only if it beats all that the cluster has.
+        least = np.where(is_term, effects.max(initial=WEAKEST) + 1e-9, WEAKEST)
+        telling = (strengths >= least) | (is_term & (effects > 0))
+        order = np.argsort(-strengths[telling].round(12), kind="stable")
+        for i in rows[telling][order].tolist():
             # What a cluster has tells more than what it lacks, if it is nearly as strong.
             first = chosen.setdefault(table["feature"][i], i)
             if (
@@ -100,39 +114,44 @@ class ClusterProfile:
         entries, table = self.entries(cluster), self.table
         if not len(entries):
             return ["no column sets it apart"]
-        if table["kind"][entries[0]] == "term":
-            return ["top terms: " + ", ".join(map(str, table["feature"][entries[:TERMS_SHOWN]]))]
-        return [self._phrase(i) for i in entries[:FEATURES_SHOWN]]
+        is_term, is_higher = table["kind"][entries] == "term", table["effect"][entries] > 0
+        phrases = {i: self._phrase(i) for i in entries[~is_term][:FEATURES_SHOWN]}
+        for title, marks in (("top terms", is_higher), ("lower than elsewhere", ~is_higher)):
+            if len(terms := entries[is_term & marks][:TERMS_SHOWN]):
+                phrases[terms[0]] = f"{title}: {', '.join(map(str, table['feature'][terms]))}"
+        return [phrases[i] for i in entries if i in phrases]
 
     def inside_text(self, entry: int) -> str:
         """Return one entry's median or share, in a few characters."""
         kind, inside = self.table["kind"][entry], self.table["inside"][entry]
         other = 0 if kind in ("date", "duration") else np.nan
-        return f"{inside:.0%}" if kind in ("share", "term") else _shown(kind, inside, other)[0]
+        return percent(inside) if kind in ("share", "term") else _shown(kind, inside, other)[0]
 
     def _phrase(self, i: int) -> str:
-        feature, value, inside, outside, effect, kind = (
-            column[i] for column in list(self.table.values())[1:]
-        )
+        entry = {name: column[i] for name, column in self.table.items()}
+        feature, value, kind = entry["feature"], entry["value"], entry["kind"]
+        inside, outside = entry["inside"], entry["outside"]
         feature = f"column {feature}" if isinstance(feature, int) else feature
         if kind == "share":
-            what = (
-                f"no {feature}"
-                if isinstance(value, str) and value == MISSING
-                else f"{feature} = {value}"
-            )
-            return f"{inside:.0%} have {what}, against {outside:.0%}"
-        if inside == outside:
+            is_missing = isinstance(value, str) and value == MISSING
+            what = f"no {feature}" if is_missing else f"{feature} = {value}"
+        elif inside != outside:
+            here, elsewhere = _shown(kind, inside, outside)
+            return f"median {feature} {here}, against {elsewhere} elsewhere"
+        elif entry["beyond"] is None:
             return (
-                f"{feature} is more often {'above' if effect > 0 else 'below'} "
-                f"its median of {self.inside_text(i)}"
+                f"{feature} tends to be {'higher' if entry['effect'] > 0 else 'lower'} than "
+                f"elsewhere, though both medians are {self.inside_text(i)}"
             )
-        return "median {} {}, against {} elsewhere".format(feature, *_shown(kind, inside, outside))
+        else:
+            side, inside, outside = entry["beyond"]
+            what = f"{feature} {side} its median of {self.inside_text(i)}"
+        return f"{percent(inside)} have {what}, against {percent(outside)}"
 
     def _rows(self) -> Iterator[tuple[str, str, list[str], str]]:
         total = sum(self.sizes.values())
         for cluster, size in self.sizes.items():
-            rows = f"{size:,.0f} row{'s' * (size != 1)} ({size / total:.0%})"
+            rows = f"{size:,.0f} row{'s' * (size != 1)} ({percent(size / total)})"
             yield (
                 str(cluster),
                 rows,

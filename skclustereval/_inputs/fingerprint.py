@@ -1,34 +1,59 @@
 """Recognising rows by their values, whichever container holds them."""
 
 import zlib
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from .._runtime.memory import pieces
-from .arrays import Points, TableLike
+from .arrays import Points, TableLike, dense
 from .columns import Column, read_columns
-from .numbers import TextError, read_numbers
+from .numbers import Numbers, TextError, read_numbers
+
+# A shuffle shows in any few columns, so only this many have checksums of their own.
+CHECKED_COLUMNS = 24
+# No other column has the same values by chance as one with more distinct values than this.
+VARIED = 10
+
+
+class ColumnChecksums(NamedTuple):
+    in_order: NDArray
+    in_any_order: NDArray
+    is_varied: NDArray
+
+
+class Checksums(NamedTuple):
+    """Of the rows in their order and in any order, and likewise of each column."""
+
+    in_order: int
+    in_any_order: int
+    columns: ColumnChecksums
+
+
+def _read(X: TableLike) -> Numbers:
+    """Any X as numbers: text by its checksum."""
+    kind = getattr(getattr(X, "dtype", None), "kind", "O")
+    if len(getattr(X, "shape", ())) < 2 and kind in "OUST":
+        return Numbers(_text_codes(X))
+    if sparse.issparse(X):
+        return Numbers(X.tocsr())
+    try:
+        return read_numbers(X, any_shape=True)
+    except TextError:
+        return Numbers(np.column_stack(list(map(_as_numbers, read_columns(X)))))
+    except (TypeError, ValueError):  # cells such as lists, for a transformer to read
+        return Numbers(_text_codes(X if len(X.shape) < 2 else np.asarray(X, object)))
 
 
 def row_hashes(X: TableLike) -> NDArray:
     """A number for each row. Stored selectors rest on these, so they must not change."""
-    if (
-        len(getattr(X, "shape", ())) < 2
-        and getattr(getattr(X, "dtype", None), "kind", "O") in "OUST"
-    ):
-        cells: Points = _text_codes(X)
-    elif sparse.issparse(X):
-        cells = X.tocsr()
-    else:
-        try:
-            numbers = read_numbers(X, any_shape=True)
-            cells = numbers.exact(numbers.origins())
-        except TextError:
-            cells = np.column_stack(list(map(_as_numbers, read_columns(X))))
-        except (TypeError, ValueError):  # cells such as lists, for a transformer to read
-            cells = _text_codes(X if len(X.shape) < 2 else np.asarray(X, object))
+    return _row_hashes(_read(X))
+
+
+def _row_hashes(numbers: Numbers) -> NDArray:
+    cells = numbers.exact(numbers.origins())
     if sparse.issparse(cells):
         hashed = (_mixed(cells.data), cells.indices, cells.indptr)
         return sparse.csr_array(hashed, cells.shape) @ _factors(cells.shape[1])
@@ -44,15 +69,38 @@ def cell_hashes(cells: NDArray) -> NDArray:
     return _mixed(cells) * _factors(cells.shape[1])
 
 
-def checksums(X: TableLike) -> tuple[int, int]:
-    """Of the rows in their order, and in any order."""
-    hashes = row_hashes(X)
-    return zlib.crc32(hashes.tobytes()), int((hashes * (hashes >> np.uint64(29))).sum())
+def checksums(X: TableLike, most_columns: int = CHECKED_COLUMNS) -> Checksums:
+    hashes = _row_hashes(numbers := _read(X))
+    in_any_order = int(_scrambled(hashes).sum())
+    columns = _of_columns(numbers.rounded, most_columns)
+    return Checksums(zlib.crc32(hashes.tobytes()), in_any_order, columns)
 
 
 def fingerprint(X: TableLike) -> int:
     """Recognises the training data, which a selector does not keep."""
-    return checksums(X)[0]
+    return zlib.crc32(row_hashes(X).tobytes())
+
+
+def _of_columns(cells: Points, most: int) -> ColumnChecksums:
+    """Of the first columns, or the fullest of sparse rows."""
+    if sparse.issparse(cells):
+        fullest = np.argsort(-np.bincount(cells.indices), kind="stable")
+        cells = dense(cells[:, fullest[: min(most, 2 * CHECKED_COLUMNS)]])
+    cells = cells.reshape(len(cells), -1)[:, :most]
+    n, d = cells.shape
+    factors, (in_order, in_any_order) = _factors(n), np.zeros((2, d), np.uint64)
+    for cut in pieces(n, 2**16 / max(d, 1)):
+        mixed = _mixed(cells[cut])
+        in_order += factors[cut] @ mixed
+        in_any_order += _scrambled(mixed).sum(axis=0)
+    ordered = np.sort(cells[:500], axis=0)
+    is_varied = (ordered[1:] > ordered[:-1]).sum(axis=0) >= VARIED
+    return ColumnChecksums(in_order, in_any_order, is_varied)
+
+
+def _scrambled(hashes: NDArray) -> NDArray:
+    """So that a sum depends on each term, and not only on their total."""
+    return hashes * (hashes >> np.uint64(29))
 
 
 def _factors(count: int) -> NDArray:

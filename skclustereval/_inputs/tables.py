@@ -67,6 +67,11 @@ def take_rows(X: TableLike, rows: NDArray) -> TableLike:
     return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
+def select_columns(X: TableLike, names: list[Hashable]) -> TableLike:
+    """Of a frame."""
+    return X[names] if hasattr(X, "iloc") else X.select(names)
+
+
 def take_square(X: TableLike, rows: NDArray) -> TableLike:
     """The same rows and columns of a matrix that has a column for each row."""
     return X[rows][:, rows] if sparse.issparse(X) else np.asarray(X)[np.ix_(rows, rows)]

@@ -10,6 +10,7 @@ from .._inputs.numbers import largest_magnitude, read_numbers
 from .._inputs.tables import column_names, covering_rows, is_frame
 from .._metrics.result import score_title
 from .._metrics.widths import measure
+from .._runtime.wording import percent
 from .._selection.sources import Source, training_data
 from .._structure.coordinates import coordinates as embedded
 from .._structure.coordinates import leading_axes
@@ -186,7 +187,7 @@ class MapDisplay:
             rasterized=len(points) > 2000,
         )
         misfits = self.scores < 0
-        label = f"negative {score_title(self.metric)} ({misfits.mean():.0%})"
+        label = f"negative {score_title(self.metric)} ({percent(misfits.mean())})"
         self.misfit_markers_ = ax.scatter(
             *points[misfits].T, s=size, marker="x", c=INK, linewidths=size**0.5 / 6, label=label
         )

@@ -92,6 +92,8 @@ class Record:
     fingerprint: int | None = None
     strict: bool = True
     contents: int | None = None
+    # The fields of its `ColumnChecksums`.
+    columns: tuple[NDArray, ...] | None = None
     # AutoClusterer's: the places of its levels, the winner first, and why that won.
     levels: tuple[int, ...] = ()
     reason: str = ""

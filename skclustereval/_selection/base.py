@@ -148,7 +148,7 @@ class BaseSelector(ClusterMixin, BaseEstimator):
         results, best = self._results(outcome, known)
         winner = candidates[best]
         assert winner.estimate is not None
-        in_order, in_any_order = checksums(X)
+        sums = checksums(X)
         record = Record(
             setup=setup
             if setup.metric != "gower"
@@ -161,8 +161,9 @@ class BaseSelector(ClusterMixin, BaseEstimator):
             best_estimator=None,
             silhouette=winner.estimate.result(data.metric),
             exhaustive=outcome.exhaustive,
-            fingerprint=in_order,
-            contents=in_any_order,
+            fingerprint=sums.in_order,
+            contents=sums.in_any_order,
+            columns=tuple(sums.columns),
             levels=outcome.levels,
             reason=outcome.reason,
         )

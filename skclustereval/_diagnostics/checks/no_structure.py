@@ -6,6 +6,7 @@ from ..._clusterers.pipelines import is_embedding, steps_of, transform_step
 from ..._distances.interface import PreparedData
 from ..._inputs.tables import count_rows
 from ..._metrics.result import SilhouetteResult
+from ..._runtime.wording import percent
 from ..._search.empty_wins import count_outliers
 from ..._search.record import is_transformer, prepare_scored
 from ..._structure.evidence import FEWEST_ROWS, SAMPLE_ROWS, has_small_clusters, weigh_evidence
@@ -70,9 +71,10 @@ def check(exam: Examination) -> str | None:
     ):
         return None
     where = f" before {step}, which can draw clusters out of noise," if step else ""
+    subject = "Apart from the outliers, the data" if only_outliers else "The data"
     return (
-        f"{'Apart from the outliers, the' if only_outliers else 'The'} data{where} is no easier to "
-        f"divide than data without clusters: a partition breaks {evidence.broken:.0%} of the links "
-        f"between neighbours, against {evidence.broken_in_references:.0%}. Treat it as one group "
-        "(k=1), or try other features or scaling."
+        f"{subject}{where} is not clearly easier to divide than data without clusters: a "
+        f"partition breaks {percent(evidence.broken)} of the links between neighbours, against "
+        f"{percent(evidence.broken_in_references)}. Treat it as one group (k=1), or try other "
+        "features or scaling."
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..._runtime.wording import percent
 from ..._search.portfolio_rule import REASONS
 from ..examination import Examination, Skipped, listed
 
@@ -25,7 +26,9 @@ def check(exam: Examination) -> str | None:
     weak = (2 * low > scored) & (result.cluster_sizes > 1) & (result.cluster_scores < bar)
     if not weak.any():
         return None
-    shares = [f"cluster {result.clusters[c]} ({low[c] / scored[c]:.0%})" for c in weak.nonzero()[0]]
+    shares = [
+        f"cluster {result.clusters[c]} ({percent(low[c] / scored[c])})" for c in weak.nonzero()[0]
+    ]
     return (
         f"Most rows score under {bar:.2f}, so lie about as near to another cluster, in "
         f"{listed(shares)}. Treat such a cluster as leftovers, and see "
