@@ -160,15 +160,16 @@ class ClusterSumsQuery:
 
     def one_by_one(self) -> Iterator["ClusterSumsQuery"]:
         """A query of its own for each labeling."""
-        return map(self._only, range(len(self.counts)))
+        return map(self.only, pieces(len(self.counts), 1))
 
-    def _only(self, labeling: int) -> "ClusterSumsQuery":
+    def only(self, labelings: slice) -> "ClusterSumsQuery":
+        counts = self.counts[labelings]
         return replace(
             self,
-            codes=self.codes[labeling : labeling + 1],
-            counts=self.counts[labeling : labeling + 1],
-            sink=lambda _, *block: self.sink(labeling, *block),
-            advance=lambda share: self.advance(share / len(self.counts)),
+            codes=self.codes[labelings],
+            counts=counts,
+            sink=lambda labeling, *block: self.sink(labelings.start + labeling, *block),
+            advance=lambda share: self.advance(share * len(counts) / len(self.counts)),
         )
 
 

@@ -10,6 +10,8 @@ GPU_SPEEDUP = 100
 # Jobs are short enough for Ctrl-C, and long enough to repay their set-up.
 JOB_TIME = 2e8
 MOST_TILES_ALONG_JOB = 16
+# To set up and hand over one tile that is a job by itself.
+TILE_TIME = 3e5
 # To hold one sum in a band's table, and hand it over.
 SUM_TIME = 5
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,22 +22,71 @@ QUADRATIC = True
 Plan = Callable[[NDArray], tuple[list[Job], NDArray | None]]
 
 
+class Sizes(NamedTuple):
+    side: int  # rows along a tile
+    span: int  # rows along a job
+    band: int  # targets whose sums are held at once
+    threads: int  # that have room
+
+
 def pair_cost(data: PreparedData, n_labelings: int) -> float:
     return (data.kernel.nanoseconds(data) + 0.1 + 0.12 * n_labelings) / data.backend.speedup
 
 
 def cost(data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
-    n, n_clusters = data.n, sum(counts)
-    # Only pairs within a band are measured once for both rows.
-    mirrored = min(n, _band(n_clusters)) / 2 if n_targets == n else 0
-    pairs = n_targets * (n - mirrored)
-    return pairs * pair_cost(data, len(counts)) + tuning.SUM_TIME * n_targets * n_clusters
+    return _passes(data, counts, n_targets)[1]
 
 
 def run(data: PreparedData, query: ClusterSumsQuery) -> None:
     worth_sorting = data.kernel.sortable and data.n > tuning.TILE_SIDE
-    layout = sorted_order(data, query) if worth_sorting else given_order(data, query)
-    TiledPass(data, query, layout).run(partial(every_pair, query, layout))
+    for some in map(query.only, _passes(data, query.counts, query.n_targets)[0]):
+        layout = sorted_order(data, some) if worth_sorting else given_order(data, some)
+        TiledPass(data, some, layout).run(partial(every_pair, some, layout))
+
+
+def _passes(data: PreparedData, counts: Sequence[int], n_targets: int) -> tuple[list[slice], float]:
+    """The labelings that go in each pass, and the time for all.
+
+    One pass measures each pair once. But in little memory the sums of many clusters leave room
+    only for tiny tiles, and then it is quicker to measure the pairs again.
+    """
+    groups, most, plans = [slice(0, len(counts))], sum(counts), []
+    while True:
+        sizes = [_sizes(data, counts[group], data.n) for group in groups]
+        times = [
+            _pass_cost(data, counts[group], n_targets, own)
+            for group, own in zip(groups, sizes, strict=True)
+        ]
+        # With room for a second thread, a pass is over that much sooner.
+        wait = sum(time / min(own.threads, 1.6) for time, own in zip(times, sizes, strict=True))
+        plans.append((wait, groups, sum(times)))
+        roomy = all(own.threads > 1 and own.band >= n_targets for own in sizes)
+        if roomy or len(groups) == len(counts):
+            return min(plans, key=lambda plan: plan[0])[1:]
+        most //= 2
+        groups = _grouped(counts, most)
+
+
+def _grouped(counts: Sequence[int], most: int) -> list[slice]:
+    """Runs of labelings with at most `most` clusters together, or of one labeling."""
+    starts, held = [0], 0
+    for i, count in enumerate(counts):
+        if held and held + count > most:
+            starts.append(i)
+            held = 0
+        held += count
+    return [slice(*ends) for ends in pairwise([*starts, len(counts)])]
+
+
+def _pass_cost(data: PreparedData, counts: Sequence[int], n_targets: int, sizes: Sizes) -> float:
+    n = data.n
+    # Only pairs within a band are measured once for both rows.
+    mirrored = min(n, sizes.band) / 2 if n_targets == n else 0
+    pairs = n_targets * (n - mirrored)
+    # Beyond what the full-sized tiles would cost, which `pair_cost` includes.
+    more_tiles = pairs * (sizes.side**-2 - tile_side(data, np.inf) ** -2) * (sizes.side < n)
+    time = pairs * pair_cost(data, len(counts)) + tuning.TILE_TIME * more_tiles
+    return time + tuning.SUM_TIME * n_targets * sum(counts)
 
 
 def every_pair(query: ClusterSumsQuery, layout: Layout, band: NDArray) -> tuple[list[Job], None]:
@@ -49,50 +99,43 @@ def every_pair(query: ClusterSumsQuery, layout: Layout, band: NDArray) -> tuple[
     return [Job(band, band, "triangle"), *jobs], None
 
 
-class Sizes(NamedTuple):
-    side: int  # rows along a tile
-    span: int  # rows along a job
-    band: int  # targets whose sums are held at once
-    threads: int
-
-
 def tile_side(data: PreparedData, share: float) -> int:
     """The side of a tile that, with its temporaries, takes at most `share` bytes."""
     side = min(data.backend.tile_side, int((tuning.JOB_TIME / pair_cost(data, 1)) ** 0.5))
     row_bytes = data.kernel.row_bytes(data)
     while side > 8 and side * (32 * side + row_bytes) > share:
-        side = side * 3 // 4
+        side = side * 7 // 8
     return side
 
 
-def _band(n_clusters: int) -> int:
-    return max(1, budget() // (2 * 10 * n_clusters))
-
-
-def _sizes(data: PreparedData, query: ClusterSumsQuery, n: int) -> Sizes:
+def _sizes(data: PreparedData, counts: Sequence[int], n: int) -> Sizes:
     """Half the budget holds a band's sums, and half the running jobs.
 
-    Only the thread count follows `n_jobs`, so sums are rounded alike under any.
+    No size follows `n_jobs`, so sums are rounded alike under any.
     """
-    total, n_clusters = data.backend.budget(), sum(query.counts)
-    n_labelings = len(query.counts)
-    share = total / 9
-    side = tile_side(data, share)
+    total, n_clusters, n_labelings = data.backend.budget(), sum(counts), len(counts)
+    band = max(1, budget() // (2 * 10 * n_clusters))
 
-    def job_bytes(span: int) -> int:
-        # Two arrays of sums, twice as many waiting to be read, and the indicators.
-        return span * (48 * min(n_clusters, n_labelings * span) + 300 * n_labelings)
+    def job_bytes(span: int, sum_bytes: int) -> int:
+        return span * (sum_bytes * min(n_clusters, n_labelings * span) + 300 * n_labelings)
 
-    longest = (tuning.JOB_TIME / pair_cost(data, n_labelings)) ** 0.5 / side
-    # A few jobs to share out on small data, and some dozens on large.
-    shared_out = 0.8 * (n / side) ** 0.5 if data.backend.shares_jobs else np.inf
-    span = side * int(max(1, min(tuning.MOST_TILES_ALONG_JOB, longest, shared_out)))
-    while span > 8 and job_bytes(min(span, n)) > share:
-        span //= 2
-    side = min(side, span)
-    per_thread = job_bytes(span) + 40 * side * side
-    threads = int(max(1, min(query.threads, total / 2.5 / per_thread)))
-    return Sizes(side, span, _band(n_clusters), threads)
+    def fitted(share: float, sum_bytes: int) -> tuple[int, int]:
+        side = tile_side(data, share)
+        longest = (tuning.JOB_TIME / pair_cost(data, n_labelings)) ** 0.5 / side
+        # A few jobs to share out on small data, and some dozens on large.
+        shared_out = 0.8 * (n / side) ** 0.5 if data.backend.shares_jobs else np.inf
+        span = side * int(max(1, min(tuning.MOST_TILES_ALONG_JOB, longest, shared_out)))
+        while span > 8 and job_bytes(min(span, n), sum_bytes) > share:
+            span = span // 2 if span >= 2 * side else span * 7 // 8
+        return min(side, span), span
+
+    # A job has two arrays of sums and the indicators; on threads, as much again waits to be read.
+    side, span = fitted(total / 9, 48)
+    if side >= min(n, 0.7 * tile_side(data, np.inf)):
+        threads = total / 2.5 / (job_bytes(span, 48) + 40 * side * side)
+        return Sizes(side, span, band, int(max(1, threads)))
+    # Threads with small tiles only wait for the GIL, so one thread gets all the room.
+    return Sizes(*fitted(total / 3.5, 24), band, 1)
 
 
 class TiledPass:
@@ -100,7 +143,7 @@ class TiledPass:
 
     def __init__(self, data: PreparedData, query: ClusterSumsQuery, layout: Layout) -> None:
         self.data, self.query, self.layout = data, query, layout
-        self.sizes = _sizes(data, query, len(layout))
+        self.sizes = _sizes(data, query.counts, len(layout))
         self.offsets = query.offsets
         kernel = data.kernel(data, layout.order)
         self.tiler = Tiler(kernel, data.backend, layout, self.offsets, self.sizes.side)
@@ -146,7 +189,8 @@ class TiledPass:
         holds_gil = self.data.kernel.holds_gil
         if on_a_cluster(self.query.n_jobs) or (holds_gil and work > tuning.PROCESS_TIME):
             return map_joblib(Tiler.run, self.tiler, jobs, self.query.n_jobs)
-        return map_threads(self.tiler.run, jobs, 1 if holds_gil else self.sizes.threads)
+        threads = 1 if holds_gil else min(self.query.threads, self.sizes.threads)
+        return map_threads(self.tiler.run, jobs, threads)
 
     def _deliver(self, sums: NDArray, rows: NDArray, columns: NDArray) -> None:
         """Hand over the sums in `columns` as those of the targets `rows`."""
