@@ -45,7 +45,7 @@ def gower(frame, weights=None):
             gaps = codes[:, None] != codes
         both = weight * np.outer(present, present)
         total, shared = total + both * np.nan_to_num(gaps), shared + both
-    return total / shared
+    return np.where(shared > 0, total / np.where(shared > 0, shared, 1), 1 - np.eye(len(frame)))
 
 
 def density_distances(D, min_samples=5):

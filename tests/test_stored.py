@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import portable
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
@@ -176,11 +177,23 @@ def test_other_stored_objects_work(release):
         assert str(profile) == text
 
 
-def test_a_later_format_is_refused():
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.gz")), ids=lambda path: path.name)
+def test_no_stored_pickle_needs_one_version_of_pandas(path):
+    assert not re.search(rb"pandas[.]|pyarrow", gzip.decompress(path.read_bytes()))
+
+
+def test_a_stored_autoclusterer_knows_its_range():
+    narrow, rings = load("0.2.0")["selectors"][2]
+    assert [params["n_clusters"] for params in narrow.record_.setup.grid] == [2, 3]
+    assert narrow.choose(rings, k=3).n_clusters_ == 3
+
+
+@pytest.mark.parametrize("estimator", [ours.AutoClusterer, ours.ClusterAssigner])
+def test_a_later_format_is_refused(estimator):
     with pytest.raises(ValueError, match="later version"):
-        ours.AutoClusterer().__setstate__({"_format": 99})
+        estimator().__setstate__({"_format": 99})
 
 
 if __name__ == "__main__":
     name = f"{ours.__version__}-sklearn-{sklearn.__version__}.pickle.gz"
-    (FOLDER / name).write_bytes(gzip.compress(pickle.dumps(make()), mtime=0))
+    (FOLDER / name).write_bytes(gzip.compress(portable.dumps(make()), mtime=0))

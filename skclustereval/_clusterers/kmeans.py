@@ -6,6 +6,7 @@ coordinates and extreme scales. These give the same results where it is right.
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array
@@ -46,26 +47,33 @@ def predict_dtype(X: TableLike) -> np.dtype:
 
 
 def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
-    points, placement = _read(model, X)
-    centres = placement(model.cluster_centers_)
+    points, centres, placement = _read(model, X)
 
     def nearest(block: slice) -> NDArray:
         return nearest_centre(placement(points[block]), centres)[0]
 
-    blocks = pieces(points.shape[0], BLOCK_VALUES * points.shape[0] / max(points.size, 1))
+    n, d = points.shape
+    blocks = pieces(n, n if sparse.issparse(points) else BLOCK_VALUES / d)
     return np.concatenate(list(map_threads(nearest, blocks, native_threads())))
 
 
 def kmeans_transform(model: KMeans, X: TableLike) -> NDArray:
-    points, placement = _read(model, X)
-    lengths = euclidean_distances(placement(points), placement(model.cluster_centers_))
+    points, centres, placement = _read(model, X)
+    lengths = euclidean_distances(placement(points), centres)
     return np.divide(lengths, placement.factor, out=lengths)
 
 
-def _read(model: KMeans, X: TableLike) -> tuple[Points, Placement]:
+def _read(model: KMeans, X: TableLike) -> tuple[Points, NDArray, Placement]:
+    """The checked rows, the placed centres, and the placement that the rows still need."""
     check_is_fitted(model)
     check_columns(model, X := as_table(X))
-    points = kmeans_input(X)
+    points, centres = kmeans_input(X), model.cluster_centers_
     check_not_empty(points)
     largest_magnitude(points, X)
-    return points, Placement.of_centres(model.cluster_centers_)
+    if sparse.issparse(points):  # after hashing, most columns are empty
+        used = centres.any(axis=0)
+        used[points.indices] = True
+        if not used.all():
+            points, centres = points[:, used], centres[:, used]
+    placement = Placement.of_centres(centres)
+    return points, placement(centres), placement

@@ -21,6 +21,9 @@ from .sparse_effects import of_sparse
 from .texts import terms_of
 from .typical import sparse_oddness, typical_rows
 
+# With fewer rows, threads do not pay for describing the columns.
+THREADED_ROWS = 5000
+
 
 def profile_clusters(
     selector: Source,
@@ -136,7 +139,7 @@ def _of_table(
 
     effects, oddness = [], np.zeros(len(rows))
     for more, deviation in map_threads(
-        describe, range(len(columns)), threads if len(rows) > 5000 else 1
+        describe, range(len(columns)), threads if len(rows) > THREADED_ROWS else 1
     ):
         effects += more
         oddness += deviation

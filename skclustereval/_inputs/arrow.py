@@ -49,7 +49,9 @@ def read_dictionary(column: Any) -> tuple[NDArray, NDArray]:
     """A dictionary column's levels, and each row's place among them (-1: null)."""
     whole = column.unify_dictionaries().combine_chunks()
     places = whole.indices.cast("int64").fill_null(-1).to_numpy()
-    return whole.dictionary.to_numpy(zero_copy_only=False), places.astype(np.intp)
+    is_level = whole.dictionary.is_valid().to_numpy(zero_copy_only=False)  # a null may be listed
+    renumbered = np.append(np.where(is_level, is_level.cumsum() - 1, -1), -1)
+    return whole.dictionary.drop_null().to_numpy(zero_copy_only=False), renumbered[places]
 
 
 def _is_view(kind: Any) -> bool:

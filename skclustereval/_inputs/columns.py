@@ -134,14 +134,11 @@ def _from_categories(name: Hashable, categories: Categories) -> Column:
     if levels.dtype.kind in "mM":  # as objects, nanoseconds would be integers
         levels = levels.astype(f"{levels.dtype.kind}8[us]")
     levels = levels.astype(object)
-    if ordered:
-        kept = np.array([not is_missing(level) for level in levels], bool)
-        levels, codes = levels[kept], np.where(kept, kept.cumsum() - 1, -1)
-    else:  # only the levels that occur, sorted
+    if not ordered:  # only the levels that occur, sorted
         used = np.bincount(places + 1, minlength=len(levels) + 1)[1:] > 0
         levels, codes = factorize(np.where(used, levels, np.array(None)))
-    codes = np.append(codes, -1)[places]
-    return Column(name, "ordered" if ordered else "category", codes.clip(0), codes < 0, levels)
+        places = np.append(codes, -1)[places]
+    return Column(name, "ordered" if ordered else "category", places.clip(0), places < 0, levels)
 
 
 def _from_array(name: Hashable, cells: NDArray) -> Column:

@@ -93,7 +93,8 @@ def nested_cells(name: Hashable, are_records: bool) -> NestedCellError:
     if are_records:
         what = "records (structs or dicts)"
         advice = (
-            "give each field a column of its own, with pandas.json_normalize, polars' "
+            "give each field a column of its own, with "
+            f"pandas.json_normalize(X[{name!r}].tolist()), polars' "
             f"X.unnest({name!r}) or Arrow's X.flatten()"
         )
     else:

@@ -39,7 +39,7 @@ def read_categories(series: nw.Series) -> Categories | None:
         return Categories(native.cat.categories.to_numpy(), places, native.cat.ordered)
     if series.dtype == nw.Categorical:  # its levels are shared with other columns
         return None
-    places = native.to_physical().cast(int).fill_null(-1).to_numpy()
+    places = native.to_physical().cast(int).fill_null(-1).to_numpy().astype(np.intp)
     return Categories(native.dtype.categories.to_numpy(), places, True)
 
 

@@ -47,6 +47,12 @@ class FitResult(NamedTuple):
     notices: Sequence[Notice] = ()
 
 
+class Deferred(NamedTuple):
+    """In place of a model that is too large to build unless it wins."""
+
+    build: Callable[[], Estimator]
+
+
 class Family(Protocol):
     """Fits candidates of one kind on one set of rows, and shares work among them."""
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn import config_context
 from sklearn.cluster import KMeans
 
@@ -20,13 +21,13 @@ from .._clusterers.pipelines import Params
 from .._distances.centres import group_means, nearest_centre
 from .._distances.merging import agglomerate, cut, ward
 from .._distances.placement import Placement
-from .._inputs.arrays import Points, dense, squared_lengths
+from .._inputs.arrays import Points, dense, squared_lengths, used_columns
 from .._inputs.fingerprint import row_hashes
 from .._inputs.names import remember_columns
 from .._inputs.repeats import fold_repeats
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, part_of, silent
-from .fits import BATCH, FEW_ROWS, FitInputs, FitResult, Job, clustered, run_jobs
+from .fits import BATCH, FEW_ROWS, Deferred, FitInputs, FitResult, Job, clustered, run_jobs
 
 FIRST_BAND = 32
 # Fine centres for each cluster at the top of a band, and rows for each fine centre.
@@ -204,6 +205,13 @@ def _restore(model: KMeans, rows: _Rows, relabel: bool) -> None:
     model.inertia_ = model.inertia_ / placement.factor / placement.factor
 
 
+def _widened(model: KMeans, columns: NDArray) -> KMeans:
+    centres = np.zeros((model.n_clusters, model.n_features_in_), model.cluster_centers_.dtype)
+    centres[:, columns] = model.cluster_centers_
+    model.init = model.cluster_centers_ = centres
+    return model
+
+
 class KMeansFamily:
     def __init__(self, inputs: FitInputs, top: int = 0) -> None:
         """If every k up to `top` will be wanted anyway, they share one band after the first."""
@@ -211,8 +219,16 @@ class KMeansFamily:
         self._summaries: dict[int, FitResult] = {}
 
     @cached_property
+    def _used_columns(self) -> tuple[Points, NDArray | None]:
+        """X and its columns' places, without the empty ones if those are most, as after hashing."""
+        points = kmeans_input(self.inputs.X)
+        if (narrow := used_columns(points) if sparse.issparse(points) else points) is points:
+            return points, None
+        return narrow, np.unique(points.indices)
+
+    @cached_property
     def _rows(self) -> _Rows:
-        given, given_weights = kmeans_input(self.inputs.X), self.inputs.weights
+        given, given_weights = self._used_columns[0], self.inputs.weights
         distinct = fold_repeats(row_hashes(given), given_weights)
         folded = len(distinct.rows) < len(given_weights)
         placement = Placement.of_rows(given[distinct.rows] if folded else given)
@@ -248,10 +264,15 @@ class KMeansFamily:
             ]
             # The longest first, so that no worker is left with one at the end.
             fits = self._run(jobs[::-1], part_of(advance, len(jobs) / len(ks)))[::-1]
-            for fit in fits:
-                if fit.model is not None:  # as if it had been fitted on the user's own frame
-                    remember_columns(fit.model, self.inputs.X)
+            fits = [fit if fit.model is None else self._as_given(fit) for fit in fits]
             yield [each if each.error else fit for each, fit in zip(summaries, fits, strict=True)]
+
+    def _as_given(self, fit: FitResult) -> FitResult:
+        """As if the model had been fitted on the user's own table."""
+        remember_columns(fit.model, self.inputs.X)
+        if (columns := self._used_columns[1]) is None:
+            return fit
+        return fit._replace(model=Deferred(partial(_widened, fit.model, columns)))
 
     def _run(self, jobs: list[Job], advance: Advance = silent) -> list[FitResult]:
         small = len(self.inputs.weights) < FEW_ROWS

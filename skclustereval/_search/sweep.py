@@ -18,6 +18,8 @@ from .fits import Family
 
 # Leading candidates whose models are kept. Any other is fitted again if it wins after all.
 MODELS_KEPT = 3
+# With fewer rows, threads do not pay for checking the candidates' labels.
+THREADED_ROWS = 50_000
 
 
 class Sweep:
@@ -49,7 +51,9 @@ class Sweep:
         with progress_bar("Fitting", self.verbose) as advance:
             for fits in self.family.fit(grid, advance):
                 pairs = [(next(waiting), fit) for fit in fits]
-                threads = count_threads(self._scorer.options.n_jobs) if self.data.n > 50_000 else 1
+                threads = (
+                    count_threads(self._scorer.options.n_jobs) if self.data.n > THREADED_ROWS else 1
+                )
                 batch = list(map_threads(self._checked, pairs, threads))
                 del fits, pairs
                 self.candidates += batch

@@ -33,7 +33,7 @@ from .._search.candidates import CandidateResult, param_columns, report_failures
 from .._search.criteria import Criterion, Results
 from .._search.doubts import largest_k, outlier_split
 from .._search.estimators import fit_steps
-from .._search.fits import Family, FitInputs
+from .._search.fits import Deferred, Family, FitInputs
 from .._search.record import CHOSEN, Record, Setup, fit_score_on, prepare_scored, stack_labels
 from .._structure.repeats import count_distinct
 from . import storage
@@ -241,6 +241,8 @@ class BaseSelector(ClusterMixin, BaseEstimator):
                     "that no seed controls. best_estimator_ and predict come from that new fit."
                 )
             model = fit.model
+        if isinstance(model, Deferred):
+            model = model.build()
         ours = isinstance(record.setup.estimator, str)
         if not ours and hasattr(model, "predict") and not takes_pairwise(final_step(model)[1]):
             rows = estimate.typical_rows()

@@ -1,17 +1,20 @@
 """Each check, on data that it must flag and data that it must pass."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import load_digits, make_blobs
+from sklearn.datasets import load_digits, load_iris, make_blobs, make_moons
 from sklearn.manifold import TSNE
 from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from skclustereval import SilhouetteKSelector, SilhouetteSearch, diagnose
+from skclustereval import AutoClusterer, SilhouetteKSelector, SilhouetteSearch, diagnose
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::UserWarning", "ignore::sklearn.exceptions.FitFailedWarning"
@@ -146,3 +149,122 @@ def test_mixed_tables():
 def test_an_unknown_check():
     with pytest.raises(ValueError, match="Choose from"):
         diagnose(Y, X, checks=["shapes"])
+
+
+def grid_of_clusters(side, size, spread):
+    y = np.arange(side**2).repeat(size)
+    return np.c_[y // side, y % side] + np.random.default_rng(0).normal(0, spread, (len(y), 2)), y
+
+
+@pytest.mark.parametrize(
+    ("side", "size", "spread"), [(20, 25, 0.05), (20, 5, 0.03), (25, 12, 0.13)]
+)
+def test_hundreds_of_small_clusters_are_structure(side, size, spread):
+    data, y = grid_of_clusters(side, size, spread)
+    assert found(y, data, checks=["no_structure"]) == {}
+    assert found(data[:, 0] > side / 2, data, checks=["no_structure"]) == {}
+
+
+@pytest.mark.parametrize("points", [2, 3, 12, 40])
+def test_repeated_points_are_clusters(points):
+    y = np.arange(points).repeat(50)
+    data = np.random.default_rng(0).normal(size=(points, 2))[y]
+    assert diagnose(y, data, random_state=0).verdict == "No findings."
+    assert diagnose(swept(data, k_values=[points]), data, random_state=0).verdict == "No findings."
+
+
+def test_few_distinct_rows_are_too_few_to_tell():
+    data = np.arange(6.0).repeat(50)[:, None]
+    diagnosis = diagnose(data[:, 0] > 2, data, random_state=0)
+    assert "too few distinct rows" in diagnosis.skipped["no_structure"]
+    assert "too few distinct rows" in diagnosis.skipped["shape"]
+
+
+@pytest.mark.parametrize("columns", [1, 2, 10])
+@pytest.mark.parametrize("copies", [2, 6, "uneven"])
+def test_noise_is_noise_however_often_its_rows_repeat(copies, columns):
+    called_noise = []
+    for rng in map(np.random.default_rng, range(3)):
+        noise = rng.random((400, columns))
+        repeated = noise.repeat(rng.integers(1, 6, 400) if copies == "uneven" else copies, axis=0)
+        once, often = (
+            found(swept(each), each, checks=["no_structure"]) for each in (noise, repeated)
+        )
+        assert once.keys() == often.keys()
+        called_noise.append("no_structure" in often)
+    assert sum(called_noise) >= 2  # now and then, noise has gaps by chance
+
+
+@pytest.mark.parametrize("columns", [1, 2, 4])
+def test_how_often_ratings_repeat_is_their_structure(columns):
+    rng, y = np.random.default_rng(0), np.arange(900) % 2
+    spread = 2.5 if columns == 1 else 0.8
+    ratings = rng.normal(5 * spread * y[:, None], spread, (900, columns)).round()
+    assert found(y, ratings, checks=["no_structure"]) == {}
+
+
+def test_a_narrow_autoclusterer_is_faulted_like_its_labels():
+    digits = load_digits().data
+    auto = AutoClusterer([2, 3], random_state=0).fit(digits)
+    assert "finer_structure" in found(auto.labels_, digits, checks=["finer_structure"])
+    # HDBSCAN finds its own number of clusters, so a candidate has them.
+    assert "choose(X, index=" in found(auto, digits)["finer_structure"]
+    assert "levels_" in diagnose(auto, digits, checks=["near_tie"]).skipped["near_tie"]
+
+
+def test_finer_groups_that_no_candidate_has():
+    data, y = make_blobs(900, centers=3.2 * np.eye(9), random_state=0)
+    auto = AutoClusterer([2], random_state=0).fit(data).choose(data, k=2)
+    assert "k_values=None" in found(auto, data)["finer_structure"]
+    assert auto.set_params(k_values=None).fit(data).n_clusters_ == len(set(y))
+
+
+def test_an_autoclusterer_at_the_edge_of_its_range():
+    data, _ = make_blobs(400, centers=6 * np.eye(12), random_state=0)
+    auto = AutoClusterer([2, 3, 4], random_state=0).fit(data)
+    for k, end in ((4, "largest"), (3, None), (2, None)):
+        message = found(auto.choose(data, k=k), data, checks=["range_edge"]).get("range_edge")
+        assert end in message if end else message is None
+
+
+def test_an_autoclusterer_that_cuts_shapes():
+    moons, _ = make_moons(400, noise=0.06, random_state=0)
+    auto = AutoClusterer(random_state=0).fit(moons)
+    assert {"range_edge", "weak_cluster"} <= set(diagnose(auto, moons).skipped)
+    cut = auto.choose(moons, index=0)
+    assert cut.algorithm_ == "KMeans"
+    index = int(re.search(r"choose\(X, index=(\d+)\)", found(cut, moons)["shape"])[1])
+    assert found(cut.choose(moons, index=index), moons) == {}
+
+
+def test_advice_for_a_pipeline_works_on_it():
+    data, _ = make_blobs(
+        600, centers=[[0, 0], [8, 0], [4, 7], [80, 80], [88, 80], [84, 87]], random_state=0
+    )
+    pipeline = make_pipeline(StandardScaler(), SilhouetteKSelector(random_state=0)).fit(data)
+    call = re.search(r"Take them with (.*)\.", found(pipeline, data)["finer_structure"])[1]
+    assert eval(call, {"pipeline": pipeline, "X": data}).n_clusters_ == 6
+
+
+def test_labels_list_the_checks_that_need_a_search():
+    assert {"range_edge", "near_tie", "unstable"} <= set(diagnose(Y, X).skipped)
+
+
+@pytest.mark.parametrize("estimator", [None, KMeans(n_init=3), AgglomerativeClustering()])
+@pytest.mark.parametrize("rows", [1, 2, 3])
+def test_a_tiny_cluster_is_only_as_stable_as_it_is_often_drawn(rows, estimator):
+    data = np.vstack([X, np.full((rows, 4), 300) + np.eye(rows, 4)])
+    selector = swept(data, estimator, [5], reject_smaller_than=1)
+    stability = diagnose(selector, data, checks=["unstable"], random_state=0).cluster_stability
+    # For one row, fpc::clusterboot gives 0.62.
+    assert stability[selector.labels_[-1]] == pytest.approx(1 - np.exp(-rows), abs=0.005)
+
+
+def test_the_gap_statistic_is_tibshiranis():
+    # R 4.2.2, cluster 2.1.4: clusGap(iris[, 1:4], kmeans, nstart=25, K.max=8, B=500, d.power=2).
+    in_r = [0.592, 0.873, 1.002, 1.043, 1.063, 1.059, 1.083]
+    iris = load_iris().data
+    selector = swept(iris, k_values=range(2, 9))
+    runs = [diagnose(selector, iris, checks="gap", random_state=i).indices for i in range(6)]
+    assert_allclose(np.mean([run["gap"] for run in runs], axis=0), in_r, atol=0.02)
+    assert np.mean([run["gap_stderr"] for run in runs]) == pytest.approx(0.042, abs=0.008)

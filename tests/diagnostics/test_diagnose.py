@@ -74,6 +74,12 @@ def test_a_cluster_of_leftovers_is_weak():
     assert "weak_cluster" in codes(np.r_[Y, [4] * 30], data)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_leftovers_that_a_sweep_gathers_are_weak(seed):
+    data = np.vstack([X, np.random.default_rng(seed).normal(-12, 9, (25, 4))])
+    assert "weak_cluster" in codes(fitted(data, [5], reject_smaller_than=1), data)
+
+
 def test_searches_and_autoclusterer():
     search = SilhouetteSearch(DBSCAN(), {"eps": [0.03, 0.2, 0.22, 2]}, metric="density").fit(MOONS)
     assert codes(search, MOONS) == set()

@@ -1,14 +1,23 @@
+import unicodedata
+
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.stats import mannwhitneyu
-from sklearn.cluster import DBSCAN
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.datasets import make_blobs
 from sklearn.exceptions import FitFailedWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from skclustereval import (
     MapDisplay,
     ProfileDisplay,
+    SilhouetteKSelector,
     SilhouetteSearch,
     SweepDisplay,
     profile_clusters,
@@ -101,3 +110,188 @@ def test_displays():
         batch = silhouette_batch(places, {"true": LABELS, "one": 0 * LABELS, "halves": LABELS > 0})
     assert np.isnan(batch["one"].score)
     assert SweepDisplay.from_results(batch).best_index == 0
+
+
+def genes():
+    counts = np.random.default_rng(0).poisson(0.1, (300, 40)).astype(float)
+    rng, first = np.random.default_rng(1), LABELS == 0
+    counts[:, 0] = rng.poisson(np.where(first, 50, 5))  # in every cell, and higher in some
+    counts[:, 1] = rng.poisson(np.where(LABELS == 1, 0.02, 6))  # absent from one cluster
+    counts[:, 2] = rng.poisson(np.where(LABELS == 2, 0.05, 0.5))  # rare, and rarer still
+    counts[:, 3] = (rng.random(300) < 0.4) * np.where(first, 20, 2)  # as often, but higher
+    counts[:, 4] = -1.0 * (LABELS == 2) * rng.poisson(1, 300)
+    counts[:, 5] = np.where(first & (rng.random(300) < 0.5), np.nan, counts[:, 5])
+    return counts
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sparse_rows_have_the_effects_of_dense_ones(weighted):
+    options = {"sample_weight": np.random.default_rng(0).random(300) * 3 if weighted else None}
+    thin, filled = (
+        profile_clusters(LABELS, X, **options).to_frame().query("effect != 0")
+        for X in (sparse.csr_array(genes()), genes())
+    )
+    for cluster in range(3):
+        own, dense = (each[each["cluster"] == cluster][:5] for each in (thin, filled))
+        assert own["feature"].tolist()[:3] == dense["feature"].tolist()[:3]
+        assert_allclose(own["effect"][:3], dense["effect"][:3], atol=1e-12)
+
+
+def test_sparse_counts_in_words():
+    names = ["high", "absent", "rare", "burst", "debt", "gaps", *map(str, range(34))]
+    profile = profile_clusters(LABELS, sparse.csr_array(genes()), feature_names=names)
+    assert profile.describe(0)[0] == "median high 49, against 5 elsewhere"
+    assert any(
+        phrase.startswith("top terms:") and "burst" in phrase for phrase in profile.describe(0)
+    )
+    assert profile.describe(1)[0].startswith("median absent 0, against 6")
+    only_rare = profile_clusters(LABELS, sparse.csr_array(genes()[:, [2]]), feature_names=["rare"])
+    assert only_rare.describe(2) == ["lower than elsewhere: rare"]
+
+
+def test_equal_medians():
+    def phrases(*values):
+        profile = profile_clusters([0] * 5 + [1] * 5, pd.DataFrame({"gene": np.ravel(values)}))
+        return profile.describe(0) + profile.describe(1)
+
+    assert phrases([0, 0, 0, 0, 0], [0, 0, 0, 3, 8]) == [
+        "0% have gene above its median of 0, against 40%",
+        "40% have gene above its median of 0, against 0%",
+    ]
+    assert phrases([1, 2, 5, 5, 5], [5] * 5)[0] == "40% have gene below its median of 5, against 0%"
+    assert phrases([0, 0, 0, 1, 2], [0, 0, 0, 30, 80])[0] == (
+        "gene tends to be lower than elsewhere, though both medians are 0"
+    )
+
+
+def test_missing_values_leave_cliffs_delta_alone():
+    y, half = np.arange(200) % 2, np.arange(200) % 4 < 2
+    table = pd.DataFrame(
+        {
+            "rarely known": np.where(np.arange(200) < 8, np.arange(200) + 500.0 * y, np.nan),
+            "half known": np.where(half, np.arange(200) + 500.0 * y, np.nan),
+        }
+    )
+    profile = profile_clusters(y, table)
+    frame = profile.to_frame()
+    assert frame[frame["value"].isna()]["effect"].tolist() == [-1, -1, 1, 1]
+    assert [phrase.split(" known")[0] for phrase in profile.describe(1)] == ["median half"]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [list, pd.Series, lambda texts: pd.DataFrame({"text": texts}), TfidfVectorizer().fit_transform],
+)
+def test_typical_rows_differ(form):
+    texts = ["refund my card"] * 400 + [f"refund card number {n}" for n in ("11", "22", "66")]
+    texts += ["rain today", "rain tomorrow"] * 3
+    typical = profile_clusters([0] * 403 + [1] * 6, form(texts)).typical_rows
+    assert typical[0][0] == 0
+    assert [len({texts[i] for i in rows}) for rows in typical.values()] == [4, 2]
+    assert [len(rows) for rows in typical.values()] == [4, 2]
+
+
+TOPICS = {
+    "Chinese": (
+        ["请问{}怎么样？", "我想知道{}的情况", "今天{}有什么消息"],
+        ["天气", "下雨", "温度"],
+        ["银行", "信用卡", "贷款"],
+    ),
+    "Japanese": (
+        ["{}について教えてください", "今日の{}はどうですか", "{}が知りたいです"],
+        ["天気", "雨", "気温"],
+        ["銀行", "クレジットカード", "口座"],
+    ),
+    "Hindi": (
+        ["मुझे {} के बारे में बताइए", "आज {} कैसा है?", "{} की जानकारी चाहिए।"],
+        ["मौसम", "बारिश", "तापमान"],
+        ["बैंक", "क्रेडिट", "खाता"],
+    ),
+    "Thai": (
+        ["อยากรู้เรื่อง{}ครับ", "วันนี้{}เป็นอย่างไร", "{}ล่าสุด"],
+        ["อากาศ", "ฝนตก", "พายุ"],
+        ["ธนาคาร", "บัญชี", "เงินกู้"],
+    ),
+    "decomposed accents": (["le {} ici", "un {} bleu"], ["e\u0301te\u0301"], ["de\u0301bit"]),
+}
+
+
+@pytest.mark.parametrize("language", TOPICS)
+@pytest.mark.parametrize("analyzer", [None, "word", "char"])
+def test_terms_are_words_in_any_script(language, analyzer):
+    sentences, *topics = TOPICS[language]
+    texts = [each.format(word) for words in topics for word in words for each in sentences]
+    source = np.arange(len(texts)) >= len(texts) / 2
+    if analyzer:  # whatever terms the clustering itself used
+        model = DBSCAN()
+        source, labels = make_pipeline(TfidfVectorizer(analyzer=analyzer), model).fit(texts), source
+        model.labels_ = labels.astype(int)
+    frame = profile_clusters(source, texts).to_frame()
+    for (_, terms), words in zip(frame.groupby("cluster")["feature"], topics, strict=True):
+        assert set(terms) == {unicodedata.normalize("NFC", word) for word in words}
+
+
+def test_texts_with_little_to_learn_from():
+    texts = ["天气预报", "明天下午开会讨论", None, "the", "ありがとう", "。"]
+    profile = profile_clusters([0, 0, 1, 1, 1, 1], texts)
+    assert set(profile.to_frame()["feature"]) == {"天气预报", "明天", "下午", "开会", "讨论"}
+    assert profile_clusters([0, 0, 1, 1], texts[2:]).describe(0) == ["no column sets it apart"]
+
+
+def test_a_pipelines_own_tokenizer_and_vocabulary_are_used():
+    texts = ["天气/很好/x", "天气/不好/y", "银行/很好/z", "银行/不好/w"]
+    words = TfidfVectorizer(tokenizer=lambda text: text.split("/"), token_pattern=None, min_df=2)
+    steps = make_pipeline(words, KMeans(n_init=5))
+    selector = SilhouetteKSelector(steps, [2], random_state=0).fit(texts)
+    terms = set(profile_clusters(selector, texts).to_frame()["feature"])
+    assert terms in ({"天气", "银行"}, {"很好", "不好"})
+
+
+POINTS = pd.DataFrame(
+    make_blobs(300, centers=12 * np.eye(3), random_state=0)[0], columns=list("abc")
+)
+SOURCES = {
+    "selector": lambda: SilhouetteKSelector(k_values=[3]),
+    "selector without predict": lambda: SilhouetteKSelector(AgglomerativeClustering(), [3]),
+    "clusterer": lambda: KMeans(3),
+    "pipeline": lambda: make_pipeline(StandardScaler(), SilhouetteKSelector(k_values=[3])),
+    "pipeline without predict": lambda: make_pipeline(
+        StandardScaler(), SilhouetteKSelector(AgglomerativeClustering(), [3])
+    ),
+}
+CHANGES = {
+    "none": lambda table: table,
+    "a number added": lambda table: table.assign(revenue=np.arange(300.0)),
+    "a text added first": lambda table: table.assign(shop="Oslo")[["shop", "a", "b", "c"]],
+    "columns reordered": lambda table: table[["c", "a", "b"]],
+    "in polars": lambda table: pl.DataFrame(table.assign(id=range(300)).to_dict("list")),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("source", SOURCES)
+def test_shuffled_rows_are_refused(source, change):
+    fitted = SOURCES[source]().fit(POINTS)
+    assert len(profile_clusters(fitted, CHANGES[change](POINTS)).sizes) == 3
+    with pytest.raises(ValueError, match="shuffled"):
+        profile_clusters(fitted, CHANGES[change](POINTS.sample(frac=1, random_state=0)))
+
+
+def test_a_shuffle_shows_in_one_column_in_ratings_and_in_sparse_rows():
+    ward, order = SOURCES["selector without predict"](), np.random.default_rng(0).permutation(300)
+    ratings = (POINTS / 4).round()
+    for fitted, table in ((POINTS, POINTS[["b"]]), (ratings, ratings.assign(x=1))):
+        with pytest.raises(ValueError, match="shuffled"):
+            profile_clusters(ward.fit(fitted), table.iloc[order])
+    thin = sparse.random(300, 90, 0.1, "csr", random_state=0)
+    with pytest.raises(ValueError, match="shuffled"):
+        profile_clusters(
+            SOURCES["selector"]().fit(thin), sparse.hstack([thin, thin[:, :1] > 0], "csr")[order]
+        )
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_other_columns_are_no_sign_of_a_shuffle(source):
+    fitted = SOURCES[source]().fit(POINTS.assign(flag=np.arange(300) % 2))
+    for table in (POINTS * 7, pd.DataFrame({"other flag": np.arange(300) // 150})):
+        assert len(profile_clusters(fitted, table).sizes) == 3

@@ -73,7 +73,9 @@ def test_calls_written_for_scikit_learn(metric, keywords):
     data = X[:, :2] / 20 if metric == "haversine" else X
     if metric in BOOLEAN.split():
         data = np.c_[X > 0, np.ones(len(X), bool)]
-    want = metrics.silhouette_samples(data, LABELS, metric=metric, **keywords)
+    # scikit-learn 1.10 drops the name "matching", which earlier programs still pass.
+    theirs = "hamming" if metric == "matching" else metric
+    want = metrics.silhouette_samples(data, LABELS, metric=theirs, **keywords)
     assert_allclose(
         silhouette_samples(data, LABELS, metric=metric, **keywords), want, rtol=0, atol=1e-9
     )

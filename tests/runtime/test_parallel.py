@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -88,6 +89,15 @@ def test_overlapping_calls_restore_the_limits():
     assert limits() == before
 
 
+@pytest.fixture
+def interruptible():
+    """A process that runs in the background starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_an_interrupt_stops_the_pass(monkeypatch):
     started, run = [], tiles.Tiler.run
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn.datasets import load_digits, make_blobs, make_moons
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import homogeneity_score
@@ -57,8 +57,9 @@ def test_a_two_valued_column_is_not_the_answer():
     X, y = make_blobs(1200, centers=5 * np.eye(3), random_state=0)
     member = np.random.default_rng(0).integers(2, size=1200)
     table = pd.DataFrame(X).add_prefix("x").assign(member=np.where(member, "yes", "no"))
-    for data in (scale(np.c_[X, member]), table):
-        assert homogeneity_score(y, fit(data).labels_) > 0.95
+    assert ari(y, fit(scale(np.c_[X, member])).labels_) > 0.55
+    assert ari(y, fit(table).labels_) > 0.9
+    assert homogeneity_score(y, fit(scale(np.c_[X, member])).labels_) > 0.95
 
 
 @pytest.mark.parametrize("columns", [2, 10, 30])
@@ -106,3 +107,20 @@ def test_raw_penguins():
     assert np.mean(auto.predict(table.assign(island="Elsewhere")) == auto.labels_) > 0.7
     polars = pytest.importorskip("polars")
     assert_array_equal(fit(polars.from_pandas(table)).labels_, auto.labels_)
+
+
+def test_a_skewed_column_makes_no_clusters_of_its_tail():
+    rng, y = np.random.default_rng(0), np.arange(900) % 3
+    table = pd.DataFrame(
+        {
+            "spend": rng.lognormal(3 + 2 * y, 0.6),
+            "age": rng.normal(30 + 20 * y, 2.5),
+            "shop": "Oslo",
+        }
+    )
+    auto = fit(table)
+    assert auto.preprocessing_["spend"] == "made symmetric and scaled"
+    encoded = auto.best_estimator_[0].transform(table)[:, 0]
+    assert abs(stats.skew(encoded)) < 1 < 2 < stats.skew(table["spend"])
+    assert stats.spearmanr(encoded, table["spend"]).statistic == pytest.approx(1)
+    assert ari(y, auto.labels_) > 0.95

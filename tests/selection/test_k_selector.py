@@ -330,7 +330,7 @@ def test_weights_with_routing():
     aliased = select(KMeans().set_fit_request(sample_weight="mass"))
     check_weighted(aliased.fit(X, sample_weight=WEIGHTS, mass=WEIGHTS**2), WEIGHTS**2)
     with pytest.raises(UnsetMetadataPassedError):
-        select(KMeans()).fit(X, sample_weight=WEIGHTS)
+        select(KMeans().set_fit_request(sample_weight=None)).fit(X, sample_weight=WEIGHTS)
     with pytest.raises(TypeError, match="mass"):
         select().fit(X, mass=WEIGHTS)
 

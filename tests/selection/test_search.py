@@ -10,7 +10,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from skclustereval import SilhouetteSearch, adjusted_rand_score, silhouette_score
+from skclustereval import SilhouetteSearch, SweepDisplay, adjusted_rand_score, silhouette_score
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::UserWarning", "ignore::sklearn.exceptions.FitFailedWarning"
@@ -94,3 +94,27 @@ def test_varied_preprocessing_of_text_asks_for_a_space():
 def test_a_misspelt_parameter_raises():
     with pytest.raises(ValueError, match="epsilon"):
         SilhouetteSearch(DBSCAN(), {"epsilon": [1]}).fit(X)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid", "names"),
+    [
+        (GaussianMixture(2), {"reg_covar": [1e-6, 0.1]}, ["reg_covar=1e-06", "reg_covar=0.1"]),
+        (KMeans(2), {"tol": [1.00001, 1.00002]}, ["tol=1.00001", "tol=1.00002"]),
+        (KMeans(2), {"algorithm": ["lloyd", "elkan"]}, ["lloyd", "elkan"]),
+        (
+            KMeans(2),
+            [{}, {"n_init": [2, 2]}],
+            ["defaults", "n_init=2 (index 1)", "n_init=2 (index 2)"],
+        ),
+        (
+            Pipeline([("pca", PCA()), ("model", GaussianMixture())]),
+            {"pca__n_components": [1], "model__n_components": [2]},
+            ["model__n_components=2, pca__n_components=1"],
+        ),
+    ],
+)
+def test_every_candidate_has_a_name_of_its_own(estimator, grid, names):
+    search = SilhouetteSearch(estimator, grid, random_state=0).fit(make_blobs(random_state=0)[0])
+    assert SweepDisplay.from_estimator(search).names == names
+    assert all(name in search._repr_html_() for name in names)

@@ -6,8 +6,8 @@ from ..._runtime.wording import percent
 from ..._search.portfolio_rule import REASONS
 from ..examination import Examination, Skipped, listed
 
-# A row is borderline under this share of the overall score, if that is under the second value.
-BORDERLINE_SHARE, BORDERLINE = 0.5, 0.25
+# A row is borderline under this share of the overall score.
+BORDERLINE_SHARE = 0.5
 # Where the overall score is lower, nearly all rows are near a border, as in many columns.
 DISTINCT = 0.2
 
@@ -18,7 +18,7 @@ def check(exam: Examination) -> str | None:
         raise Skipped("gaps set these clusters apart, which the silhouette does not measure")
     if result.score < DISTINCT:
         raise Skipped(f"with a score under {DISTINCT}, most rows of any cluster are near a border")
-    bar, rows = min(BORDERLINE_SHARE * result.score, BORDERLINE), np.isfinite(result.cohesion)
+    bar, rows = BORDERLINE_SHARE * result.score, np.isfinite(result.cohesion)
     codes, weights = clustering.codes[rows], clustering.weights.values[rows]
     scored = np.bincount(codes, weights, clustering.count)
     low = np.bincount(codes, weights * (result.samples[rows] < bar), clustering.count)
@@ -30,7 +30,7 @@ def check(exam: Examination) -> str | None:
         f"cluster {result.clusters[c]} ({percent(low[c] / scored[c])})" for c in weak.nonzero()[0]
     ]
     return (
-        f"Most rows score under {bar:.2f}, so lie about as near to another cluster, in "
-        f"{listed(shares)}. Treat such a cluster as leftovers, and see "
-        "what is in it with profile_clusters."
+        f"Most rows score under {bar:.2f}, which is half the overall score, in {listed(shares)}. "
+        "Such a cluster holds leftovers, or lies close to another. See what is in it with "
+        "profile_clusters."
     )
