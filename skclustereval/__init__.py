@@ -30,7 +30,7 @@ from ._selection.scorers import (
 from ._selection.search import SilhouetteSearch
 from ._selection.splitter import NoSplit
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 
 __all__ = [
     "AutoClusterer",

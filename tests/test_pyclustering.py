@@ -5,8 +5,10 @@ import pytest
 import reference
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs
 
-from skclustereval.pyclustering import silhouette
+from skclustereval._clusterers.medians import KMedians, KMedoids
+from skclustereval.pyclustering import silhouette, silhouette_ksearch, silhouette_ksearch_type
 
 X = np.random.default_rng(0).random((12, 3))
 CLUSTERS = [[5, 0, 1, 2], [3, 4, 9, 7], [], [8], [10, 11]]
@@ -87,3 +89,28 @@ def test_distance_matrix():
 def test_bad_clusters(clusters, message):
     with pytest.raises((ValueError, TypeError), match=message):
         silhouette(X, clusters)
+
+
+@pytest.mark.parametrize("algorithm", silhouette_ksearch_type)
+def test_ksearch(algorithm):
+    data, y = make_blobs(150, centers=12 * np.eye(4), random_state=0)
+    search = silhouette_ksearch(data.tolist(), 2, 7, algorithm=algorithm, random_state=0)
+    assert (search.get_amount(), search.get_score()) == (-1, -1)
+    assert search.process().get_amount() == 4
+    assert search.get_score() == pytest.approx(reference.silhouettes(data, y, "sqeuclidean").mean())
+
+
+@pytest.mark.parametrize("model", [KMedians, KMedoids])
+def test_each_row_ends_at_the_nearest_median_or_medoid(model):
+    data = np.random.default_rng(0).lognormal(size=(300, 2))
+    labels = model(4, random_state=0).fit(data).labels_
+    groups = [data[labels == c] for c in range(4)]
+    centres = [
+        np.median(rows, axis=0)
+        if model is KMedians
+        else rows[cdist(rows, rows, "sqeuclidean").sum(axis=1).argmin()]
+        for rows in groups
+    ]
+    assert (cdist(data, centres).argmin(axis=1) == labels).all()
+    means = [rows.mean(axis=0) for rows in groups]
+    assert (cdist(data, means).argmin(axis=1) != labels).any()  # so it is not k-means

@@ -22,6 +22,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_moons
 from sklearn.exceptions import InconsistentVersionWarning
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -180,6 +181,27 @@ def test_other_stored_objects_work(release):
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.gz")), ids=lambda path: path.name)
 def test_no_stored_pickle_needs_one_version_of_pandas(path):
     assert not re.search(rb"pandas[.]|pyarrow", gzip.decompress(path.read_bytes()))
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_an_autoclusterer_of_version_0_1():
+    auto, rings = load("0.1.1")["selectors"][2]
+    with pytest.raises(ValueError, match="Fit it again to use choose"):
+        auto.choose(rings, k=2)
+    assert len(ours.profile_clusters(auto, np.c_[rings, rings[:, 0] > 0]).sizes) == 2
+    moons, y = make_moons(300, noise=0.08, random_state=0)
+    model = sklearn.clone(auto.best_estimator_).set_params(min_cluster_size=30, min_samples=15)
+    assert ours.adjusted_rand_score(y, model.fit(moons).labels_) > 0.98
+    assert (model.probabilities_ == 0).any()  # noise rows, which were given a cluster
+    assert set(model.set_params(min_cluster_size=200).fit(moons).labels_) == {-1}
+
+
+def test_unfitted_estimators_open():
+    for estimator in (ours.AutoClusterer([2, 3]), ours.ClusterAssigner(max_rows=9)):
+        assert pickle.loads(pickle.dumps(estimator)).get_params() == estimator.get_params()
+    old = ours.SilhouetteKSelector.__new__(ours.SilhouetteKSelector)
+    old.__setstate__({"estimator": None, "k_values": (2, 11)})  # as version 0.1 wrote it
+    assert old.get_params() == ours.SilhouetteKSelector(k_values=[2, 11]).get_params()
 
 
 def test_a_stored_autoclusterer_knows_its_range():

@@ -10,6 +10,8 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from .._inputs.arrays import Seed, TableLike
 
+MOST_STEPS = 100
+
 
 class KMedians(BaseEstimator):
     """From k-means' clusters, alternates between centres and nearest rows."""
@@ -24,11 +26,10 @@ class KMedians(BaseEstimator):
         X = np.asarray(X, float)
         X = X - X[0]
         labels = KMeans(self.n_clusters, n_init=3, random_state=self.random_state).fit_predict(X)
-        for _ in range(100):
+        before, steps = np.empty(0), 0
+        while steps < MOST_STEPS and not np.array_equal(labels, before):
             centres = np.array([self.centre(X[labels == label]) for label in np.unique(labels)])
-            before, labels = labels, pairwise_distances_argmin(X, centres)
-            if (labels == before).all():
-                break
+            before, labels, steps = labels, pairwise_distances_argmin(X, centres), steps + 1
         self.labels_ = labels
         return self
 

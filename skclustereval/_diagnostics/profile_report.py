@@ -195,13 +195,12 @@ def _shown(kind: str, a: float, b: float) -> tuple[str, str]:
             unit for unit in _UNITS if max(abs(a), abs(b)) >= 2 * unit[1] or unit is _UNITS[-1]
         )
         return tuple(f"{text} {name}" for text in _shown("number", a / size, b / size))  # type: ignore[return-value]
-    for digits in range(3, 17):
-        first, second = (
-            f"{x:,.0f}" if 10**digits <= abs(x) + 0.5 < 1e15 else f"{x:,.{digits}g}" for x in (a, b)
-        )
-        if first != second:
-            break
-    return first, second
+    digits = next((count for count in range(3, 17) if _text(a, count) != _text(b, count)), 17)
+    return _text(a, digits), _text(b, digits)
+
+
+def _text(x: float, digits: int) -> str:
+    return f"{x:,.0f}" if 10**digits <= abs(x) + 0.5 < 1e15 else f"{x:,.{digits}g}"
 
 
 _UNITS = (("days", 86400e9), ("hours", 3600e9), ("minutes", 60e9), ("seconds", 1e9))

@@ -20,7 +20,7 @@ from .membership import RUNS, Membership
 
 def backend_for(X: TableLike) -> Backend:
     """The back end of X's own device. Apple's GPUs lack float64, so the CPU serves them."""
-    if is_instance(X, "torch", "Tensor") and X.device.type == "cuda":
+    if is_instance(X, "torch", "Tensor") and X.device.type == "cuda":  # pragma: no cover (GPU)
         return TorchBackend(X.device)
     return CuPyBackend(X.device) if is_instance(X, "cupy", "ndarray") else CPU
 
@@ -97,7 +97,7 @@ class TorchBackend(_GpuBackend):
     def cast(self, array: Array, dtype: DTypeLike) -> Array:
         return array.to(self._dtype(dtype))
 
-    def free_bytes(self) -> int:
+    def free_bytes(self) -> int:  # pragma: no cover (GPU)
         cuda, device = self.xp.cuda, self.device
         kept = cuda.memory_reserved(device) - cuda.memory_allocated(device)
         return cuda.mem_get_info(device)[0] + kept
@@ -106,7 +106,7 @@ class TorchBackend(_GpuBackend):
         return self.xp.autocast(self.device.type, enabled=False)
 
 
-class CuPyBackend(_GpuBackend):
+class CuPyBackend(_GpuBackend):  # pragma: no cover (GPU)
     library = "cupy"
 
     def put(self, array: NDArray | slice) -> Array:

@@ -64,11 +64,6 @@ def _row_hashes(numbers: Numbers) -> NDArray:
     return np.concatenate([_mixed(cells[cut]) @ factors for cut in cuts])
 
 
-def cell_hashes(cells: NDArray) -> NDArray:
-    """A number for each cell of an array of numbers. A row's add up to its hash."""
-    return _mixed(cells) * _factors(cells.shape[1])
-
-
 def checksums(X: TableLike, most_columns: int = CHECKED_COLUMNS) -> Checksums:
     hashes = _row_hashes(numbers := _read(X))
     in_any_order = int(_scrambled(hashes).sum())

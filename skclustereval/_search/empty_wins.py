@@ -70,7 +70,11 @@ def _repeat_listings(
 ) -> dict[CandidateResult, str]:
     rows = distinct_rows(data).rows
     once = replace(data.take(rows), weights=Weights(np.ones(len(rows))))
-    folded = {each: each.sound.take(rows, once.weights) for each in ranked}
+    folded = {
+        each: each.sound.take(rows, once.weights)
+        for each in ranked
+        if not count_outliers(each.sound.sizes)
+    }
     folded = {each: clustering for each, clustering in folded.items() if not clustering.fault()}
     if not folded:
         return {}

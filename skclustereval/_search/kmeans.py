@@ -4,6 +4,8 @@
    (to 32, to 64, and so on) has its own, so a k depends on no other.
 2. Those centres are clustered, which costs next to nothing: by Ward's rule and, for small
    k, by many k-means starts. The best result is the one start of the real KMeans.
+
+Repeated rows are first folded into weights, so that either form gives the same fits.
 """
 
 from collections.abc import Iterator, Sequence
@@ -105,7 +107,8 @@ class _Summary(NamedTuple):
     def _lloyd(self, codes: NDArray, k: int) -> list[NDArray]:
         """Improve all starts at once, from the distances alone. The best result comes first."""
         ended, m = dict[float, NDArray](), len(self.weights)
-        for step in range(LLOYD_STEPS):
+        step = 0
+        while len(codes):
             shares = (codes[:, None] == np.arange(k)[:, None]) * self.weights
             totals = shares.sum(axis=2, keepdims=True)
             shares /= np.where(totals > 0, totals, 1)
@@ -125,8 +128,7 @@ class _Summary(NamedTuple):
             ended.update(
                 zip(inertias[~going].astype(np.float32).tolist(), codes[~going], strict=True)
             )
-            if not len(codes := moved[going]):
-                break
+            codes, step = moved[going], step + 1
         return [ended[inertia] for inertia in sorted(ended) if inertia < np.inf] or [
             cut(self.children, k)
         ]

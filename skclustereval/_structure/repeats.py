@@ -4,13 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._inputs.fingerprint import cell_hashes, row_hashes
+from .._distances.neighbors import search_for
+from .._inputs.fingerprint import row_hashes
 from .._inputs.repeats import WeightedRows, expand_weights, fold_repeats
 from .._inputs.tables import random_rows
 from .._inputs.weights import Weights
-from .coordinates import coordinates
 
 PROBED_ROWS = 3000
+# A distance to the nearest row is a grid's step if this many rows have it, and it is at most
+# this many times the shortest.
+ROWS_AT_A_STEP, LONGEST_STEP = 4, 1.25
 
 
 def hashes_of(data: PreparedData) -> NDArray:
@@ -61,19 +64,14 @@ def independent_sample(
 
 
 def _repeat_by_chance(data: PreparedData, distinct: WeightedRows, rng: np.random.Generator) -> bool:
-    """Where rows are equal by chance, about as many differ in just one coarse column."""
+    """Where rows are equal by chance, about as many are just one step of a grid from another."""
     probed = random_rows(distinct.weights.values, PROBED_ROWS, rng)
-    X, weights = coordinates(data, distinct.rows[probed]), distinct.weights.values[probed]
-    X = X[:, np.ptp(X, axis=0) > 0]
-    if X.shape[1] == 1:  # there, coarse values come in steps of one size
-        steps = np.diff(np.unique(X))
-        return bool(np.median(steps) < 1.01 * steps.min())
-    # Hashes add up over the columns, so one column's part can be taken out.
-    parts, nearly_equal = cell_hashes(X), np.zeros(len(X), bool)
-    hashes = parts.sum(axis=1)
-    for column in parts.T:
-        if 2 * len(np.unique(column)) <= len(column):
-            _, others, counts = np.unique(hashes - column, return_inverse=True, return_counts=True)
-            nearly_equal |= counts[others] > 1
-    repeated = weights > weights.min()
-    return bool(nearly_equal.any() and 2 * nearly_equal.sum() >= repeated.sum())
+    if len(probed) < ROWS_AT_A_STEP:
+        return False
+    rows, weights = distinct.rows[probed], distinct.weights.values[probed]
+    nearest = search_for(data, 1).nearest(rows, rows, 2)[0][:, 1]
+    # Under Gower's distance, rows that differ only in their gaps are at distance 0.
+    shortest = nearest.min(where=nearest > 0, initial=np.inf)
+    sizes, counts = np.unique((nearest / shortest).round(4), return_counts=True)
+    on_a_grid = counts[(counts >= ROWS_AT_A_STEP) & (sizes <= LONGEST_STEP)].sum()
+    return bool(on_a_grid > 0 and 2 * on_a_grid >= np.count_nonzero(weights > weights.min()))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, load_iris, make_blobs, make_moons
@@ -15,6 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from skclustereval import AutoClusterer, SilhouetteKSelector, SilhouetteSearch, diagnose
+from skclustereval._diagnostics.checks import stability
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::UserWarning", "ignore::sklearn.exceptions.FitFailedWarning"
@@ -268,3 +270,59 @@ def test_the_gap_statistic_is_tibshiranis():
     runs = [diagnose(selector, iris, checks="gap", random_state=i).indices for i in range(6)]
     assert_allclose(np.mean([run["gap"] for run in runs], axis=0), in_r, atol=0.02)
     assert np.mean([run["gap_stderr"] for run in runs]) == pytest.approx(0.042, abs=0.008)
+
+
+def test_the_steps_before_an_embedding_are_applied():
+    steps = make_pipeline(StandardScaler(), TSNE(perplexity=10, max_iter=300), KMeans())
+    rows = np.c_[X, np.random.default_rng(0).normal(0, 1e4, 400)][:150]
+    diagnosis = diagnose(swept(rows, steps, [4]), rows, checks=["one_column", "no_structure"])
+    assert diagnosis.findings == []
+    assert "cannot transform new rows" in diagnosis.skipped["one_column"]
+
+
+def test_advice_where_there_are_only_distances():
+    moons, _ = make_moons(300, noise=0.05, random_state=0)
+    advice = found(moons[:, 0] > 0.5, cdist(moons, moons), metric="precomputed")["shape"]
+    assert "metric='density' over this metric" in advice
+
+
+def test_advice_where_autoclusterer_found_other_groups_than_its_check(monkeypatch):
+    monkeypatch.setattr("skclustereval._diagnostics.advice.MATCH", 2)
+    chosen = AutoClusterer(random_state=0).fit(X).choose(X, k=2)
+    assert "k_values=[4]" in found(chosen, X)["finer_structure"]
+    assert found(chosen.set_params(k_values=[4]).fit(X), X) == {}
+
+
+def test_categories_alone():
+    rng = np.random.default_rng(0)
+    noise = pd.DataFrame(rng.choice(list("abcd"), (400, 12)))
+    assert "no_structure" in found(Y, noise, checks=["no_structure"])
+    grouped = noise.mask(
+        rng.random(noise.shape) < 0.7, pd.Series(list("abcd"))[Y].set_axis(noise.index), axis=0
+    )
+    assert found(Y, grouped, checks=["no_structure"]) == {}
+
+
+def test_a_clusterer_without_k_is_not_refitted_on_a_sample(monkeypatch):
+    monkeypatch.setattr(stability, "MOST_ROWS", 100)
+    assert "without a k" in diagnose(DBSCAN(3).fit(X), X, checks="unstable").skipped["unstable"]
+
+
+def test_resamples_that_miss_every_cluster_do_not_count():
+    rows = np.r_[[0, 0.1, 50, 50.1], 100 + 10 * np.arange(40)][:, None]
+    model = DBSCAN(1, min_samples=1).fit(rows)
+    model.labels_ = np.r_[0, -1, 1, np.full(41, -1)]
+    stabilities = [
+        diagnose(model, rows, checks="unstable", random_state=i).cluster_stability for i in range(3)
+    ]
+    assert 0.3 < np.min(stabilities) <= np.max(stabilities) < 0.64
+
+
+def test_indices_need_more_rows_than_clusters():
+    diagnosis = diagnose(np.r_[0, 1, np.full(398, -1)], X, checks="indices")
+    assert np.isnan(diagnosis.indices["davies_bouldin"]).all()
+
+
+def test_noise_with_a_few_labelled_rows_is_still_noise():
+    noise, labels = np.random.default_rng(1).random((300, 2)), np.r_[np.arange(10) % 2, [-1] * 290]
+    assert "no_structure" in found(labels, noise, checks=["no_structure"])

@@ -295,3 +295,16 @@ def test_other_columns_are_no_sign_of_a_shuffle(source):
     fitted = SOURCES[source]().fit(POINTS.assign(flag=np.arange(300) % 2))
     for table in (POINTS * 7, pd.DataFrame({"other flag": np.arange(300) // 150})):
         assert len(profile_clusters(fitted, table).sizes) == 3
+
+
+def test_medians_are_shown_in_a_fitting_unit_and_with_the_digits_that_differ():
+    steps = np.array([0, 1, 2, 10, 11, 12])
+    table = pd.DataFrame({"wait": pd.to_timedelta(steps + 2, "h"), "mass": 1000 + steps / 100})
+    profile = profile_clusters([0, 0, 0, 1, 1, 1], table)
+    assert profile.describe(0) == [
+        "median wait 3 hours, against 13 hours elsewhere",
+        "median mass 1,000, against 1,000.1 elsewhere",
+    ]
+    assert profile.to_frame()["inside"][0] == pd.Timedelta(hours=3)
+    close = profile_clusters([0, 0, 0, 1, 1, 1], np.c_[1 + steps * 2.0**-52 * (steps > 5)])
+    assert len(set(close.describe(0)[0].replace(",", "").split()[3:6:2])) == 2

@@ -11,9 +11,16 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn import config_context, metrics
+from sklearn.metrics.pairwise import haversine_distances
 
-from skclustereval import silhouette_samples
-from skclustereval._distances.methods import sparse_manhattan
+from skclustereval import (
+    ClusterAssigner,
+    MapDisplay,
+    silhouette_batch,
+    silhouette_samples,
+    silhouette_score,
+)
+from skclustereval._distances.methods import sparse_manhattan, tiles
 from skclustereval._distances.metrics.density import Density
 from skclustereval._distances.neighbors import distances
 from skclustereval._distances.table import prepare
@@ -116,3 +123,68 @@ def test_a_function_takes_series_of_unequal_length():
         padded[..., None],
     ):
         assert_allclose(silhouette_samples(form, LABELS, metric=gap), want, rtol=0, atol=1e-9)
+
+
+POINTS, GROUPS = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) % 3
+
+
+def test_wminkowski_weighs_before_the_power():
+    got = silhouette_samples(POINTS, GROUPS, metric="wminkowski", p=3, w=[1, 2, 3])
+    scaled = POINTS * [1, 2, 3]
+    assert_allclose(got, reference.widths(cdist(scaled, scaled, "minkowski", p=3), GROUPS))
+
+
+def test_a_function_may_round_below_zero_or_keep_copies_apart():
+    copies, groups = POINTS.repeat(2, axis=0), GROUPS.repeat(2)
+    got = silhouette_samples(copies, groups, metric=lambda a, b: np.abs(a - b).sum() - 1e-12)
+    assert_allclose(got, reference.silhouettes(copies, groups, "manhattan"), atol=1e-9)
+
+    def offset(a, b):
+        return np.abs(a - b).sum() + 1
+
+    weighted = silhouette_samples(POINTS, GROUPS, metric=offset, sample_weight=2)
+    assert_allclose(weighted, silhouette_samples(copies, groups, metric=offset)[::2])
+
+
+def test_new_rows_under_the_density_distance():
+    rows = POINTS + 20 * GROUPS[:, None]
+    assigner = ClusterAssigner("density").fit(rows, GROUPS)
+    assert (assigner.predict(rows + 0.1) == GROUPS).all()
+    assert assigner.score_samples(rows + 0.1).min() > 0.8
+    part = silhouette_score(rows, GROUPS, metric="density", sample_size=40, random_state=0)
+    assert part == pytest.approx(silhouette_score(rows, GROUPS, metric="density"))
+
+
+def test_a_map_of_places_keeps_their_distances():
+    places = np.radians([59.9, 10.7]) + POINTS[:, :2] * 1e-4
+    drawn = MapDisplay.from_labels(places, GROUPS, metric="haversine").coordinates
+    flat, round_ = cdist(drawn, drawn), haversine_distances(places)
+    assert_allclose(flat / flat.max(), round_ / round_.max(), atol=1e-3)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+def test_many_labelings_in_little_memory_take_a_few_passes_of_large_tiles(metric, monkeypatch):
+    rng, jobs, run = np.random.default_rng(0), [], tiles.Tiler.run
+    rows = rng.normal(size=(1500, 10))
+    labelings = [rng.integers(-1, k, size=1500) for k in range(2, 41)]
+    want = silhouette_batch(rows, labelings, metric=metric)
+    monkeypatch.setattr(tiles.Tiler, "run", lambda *call: jobs.append(call[1].pairs) or run(*call))
+    with config_context(working_memory=16):
+        got = silhouette_batch(rows, labelings, metric=metric)
+    for each, expected in zip(got, want, strict=True):
+        assert_allclose(each.samples, expected.samples, rtol=0, atol=1e-12)
+    assert np.median(jobs) > 200**2
+    assert sum(jobs) < 10 * 1500**2 / 2
+
+
+def test_wide_rows_in_many_clusters_and_the_least_memory():
+    rows, groups = np.random.default_rng(0).normal(size=(60, 50)), np.arange(60) % 20
+    with config_context(working_memory=0.01):
+        assert_allclose(silhouette_samples(rows, groups), reference.silhouettes(rows, groups))
+
+
+def test_a_block_of_noise_in_given_distances():
+    rows, groups = np.random.default_rng(0).normal(size=(1200, 2)), np.arange(1200) % 2
+    groups[:700] = -1
+    got = silhouette_samples(cdist(rows, rows), groups, metric="precomputed")
+    assert_allclose(got[700:], reference.silhouettes(rows[700:], groups[700:]), atol=1e-12)

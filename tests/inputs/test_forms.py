@@ -1,5 +1,8 @@
 """The same data in another form gives the same result, and bad data a clear error."""
 
+import datetime
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +13,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
-from skclustereval import SilhouetteKSelector, silhouette_analysis, silhouette_samples
+from skclustereval import (
+    ClusterAssigner,
+    SilhouetteKSelector,
+    silhouette_analysis,
+    silhouette_samples,
+)
+from skclustereval._inputs.arrays import canonical_csr
+from skclustereval._inputs.labels import read_labels
 
 RNG = np.random.default_rng(0)
 LABELS = RNG.integers(3, size=60)
@@ -293,3 +303,40 @@ def test_hamming_tells_large_ids_apart(monkeypatch):
     monkeypatch.setattr(np, "longdouble", np.float64)  # as on Windows
     got, want = (silhouette_samples(A, LABELS, metric="hamming") for A in (X + 2**62, X))
     assert_array_equal(got, want)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [[datetime.timedelta(days=day) for day in (0, 2, 6, 10)], [2**70 * x for x in (0, 2, 6, 10)]],
+)
+def test_python_objects(cells):
+    got = silhouette_samples(np.array(cells, object)[:, None], [0, 0, 1, 1])
+    assert_allclose(got, [3 / 4, 2 / 3, 1 / 5, 5 / 9])
+
+
+def test_new_floats_are_measured_from_the_origin_of_large_integers():
+    ticks = np.array([[0], [2048], [6144], [10240]]) + 2**60
+    assigner = ClusterAssigner().fit(ticks, [0, 0, 1, 1])
+    assert_allclose(assigner.score_samples(ticks.astype(float)), assigner.score_samples(ticks))
+
+
+def test_one_weight_for_all_rows():
+    got = silhouette_samples(X, LABELS, sample_weight=2)
+    assert_allclose(got, reference.silhouettes(X.repeat(2, axis=0), LABELS.repeat(2))[::2])
+
+
+def test_a_full_sparse_matrix_of_distances():
+    got = silhouette_samples(sparse.csr_array(D + 1 - np.eye(60)), LABELS, metric="precomputed")
+    assert_allclose(got, reference.widths(D + 1 - np.eye(60), LABELS))
+
+
+def test_more_columns_than_32_bits_count():
+    rows, columns = X.nonzero()
+    wide = sparse.csr_array((X[rows, columns], (rows, columns + 2**31)), shape=(60, 2**32))
+    assert canonical_csr(wide).indices.tolist() == (columns + 2**31).tolist()
+
+
+def test_pandas_needs_no_arrow(monkeypatch):
+    labels = pd.Series(LABELS)
+    monkeypatch.delitem(sys.modules, "pyarrow")
+    assert_array_equal(read_labels(labels, "labels"), LABELS)

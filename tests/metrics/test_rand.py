@@ -69,3 +69,8 @@ def test_matching_keeps_the_partition_and_the_noise():
     assert got.tolist() == ["x", "x", "unmatched 1", "y", "y", "y", -1]
     assert match_labels([0, 0, 1], [-1, -1, 4], noise_label=None).tolist() == [0, 0, 1]
     assert match_labels([True, True, False], [3, 3, 1]).dtype == bool
+
+
+def test_matching_no_rows_and_a_class_that_is_called_noise():
+    assert match_labels([], []).tolist() == []
+    assert match_labels([-1, -1, -1, 0, 0], [5, 5, -1, 7, 7]).tolist() == [1, 1, -1, 0, 0]

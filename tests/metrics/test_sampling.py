@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,7 +13,9 @@ from skclustereval import (
     silhouette_batch,
     silhouette_score,
 )
+from skclustereval._distances.table import cheapest, prepare
 from skclustereval._metrics import scoring
+from skclustereval._metrics.clustering import Clustering
 
 
 def lopsided(sizes):
@@ -124,3 +128,40 @@ def test_intervals_see_rare_rows(rare, metric):
     errors, stderrs = np.array([(draw.score - exact, draw.stderr) for draw in draws]).T
     assert np.mean(np.abs(errors) <= 1.96 * stderrs) >= 0.9
     assert stderrs.mean() < 1.5 * errors.std()  # and not by being needlessly wide
+
+
+def test_a_rare_cluster_that_the_draw_misses_still_counts():
+    rows, groups = make_blobs([20_000, 3], centers=[[0, 0], [9, 0]], random_state=0)
+    exact = silhouette_analysis(rows, groups, average="macro")
+    for seed in range(5):
+        drawn = silhouette_analysis(rows, groups, average="macro", n_scored=20, random_state=seed)
+        assert drawn.cluster_scores[1] == pytest.approx(exact.cluster_scores[1], abs=1e-9)
+        assert abs(drawn.score - exact.score) < 4 * drawn.stderr
+
+
+def test_an_early_estimate_does_not_outrank_a_better_measured_one(monkeypatch):
+    monkeypatch.setattr(scoring, "QUICK", 0)
+    rows = np.random.default_rng(0).random((30_000, 2))
+    data = prepare(rows)
+    labelings = [rows[:, 0] > 0.5, rows[:, 1] > 0.5, rows[:, 0] > 0.9]
+    scorer = scoring.Scorer(data, scoring.ScoringOptions(n_scored="auto", random_state=0))
+    scorer.add({i: Clustering(labels, data.weights) for i, labels in enumerate(labelings)})
+    first = scorer.estimates[2]
+    update = scorer._update
+
+    def update_and_flatter(which, size, advance):
+        update(which, size, advance)
+        first.value = 0.9 if size > scoring.FIRST_SAMPLE else first.value
+
+    monkeypatch.setattr(scorer, "_update", update_and_flatter)
+    scorer.decide(dict.fromkeys(range(3), 1.0))
+    assert scorer.estimates[2].value == pytest.approx(
+        silhouette_score(rows, labelings[2]), abs=0.03
+    )
+
+
+def test_enough_threads_need_no_warning_of_slowness(monkeypatch):
+    rows, groups = make_blobs(300, random_state=0)
+    monkeypatch.setattr(scoring, "SLOW", cheapest(prepare(rows), [3], 300)[1] / 2)
+    with warnings.catch_warnings(action="error"):
+        assert silhouette_score(rows, groups, n_jobs=4) > 0

@@ -2,18 +2,24 @@ from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 
 from skclustereval import (
+    MapDisplay,
+    ProfileDisplay,
     SilhouetteDisplay,
     SilhouetteKSelector,
     SilhouetteSearch,
     SweepDisplay,
     diagnose,
     silhouette_analysis,
+    silhouette_batch,
+    silhouette_samples,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
@@ -122,3 +128,67 @@ def test_the_worst_clusters_and_the_metric_are_shown():
     shown = {int(label.get_text().split()[0]) for label in display.ax_.get_yticklabels()}
     assert shown == set(display.result.cluster_scores.argsort()[:3])
     assert "density" in display.ax_.get_xlabel().lower()
+
+
+POINTS, GROUPS = make_blobs(400, 30, centers=25, random_state=0)
+
+
+def test_a_map_of_many_clusters_and_noise():
+    drawn = MapDisplay.from_labels(POINTS, np.where(np.arange(400) < 9, -1, GROUPS))
+    assert len(np.unique(drawn.scatter_.get_facecolors(), axis=0)) == 26
+    assert "noise" in [text.get_text() for text in drawn.ax_.get_legend().get_texts()]
+
+
+@pytest.mark.parametrize("precomputed", [False, True])
+def test_a_map_scores_the_rows_that_the_fit_did_not(precomputed):
+    data = cdist(POINTS, POINTS) if precomputed else POINTS
+    model = AgglomerativeClustering(
+        metric="precomputed" if precomputed else "l2", linkage="average"
+    )
+    selector = SilhouetteKSelector(model, [25], n_scored=50, random_state=0).fit(data)
+    got = MapDisplay.from_estimator(selector, data).scores
+    assert_allclose(got, silhouette_samples(POINTS, selector.labels_), atol=1e-9)
+
+
+def test_a_map_ignores_a_column_that_the_drawn_rows_lack(monkeypatch):
+    monkeypatch.setattr("skclustereval._plotting.map_display.MOST_POINTS", 50)
+    table = pd.DataFrame(POINTS[:, :3]).assign(rare=np.where(np.arange(400) == 0, 1, np.nan))
+    assert np.isfinite(MapDisplay.from_labels(table, GROUPS).coordinates).all()
+
+
+def test_a_crowded_profile_keeps_to_its_features_and_has_no_cell_text():
+    drawn = ProfileDisplay.from_labels(
+        POINTS, GROUPS, max_features=12, ax=plt.figure(figsize=(2, 2)).gca()
+    )
+    assert (len(drawn.features_), len(drawn.ax_.texts)) == (12, 0)
+
+
+def test_a_cluster_with_no_sampled_row_is_drawn_at_its_mean():
+    drawn = SilhouetteDisplay.from_labels(POINTS, GROUPS, n_scored=5, random_state=0)
+    widths = [bar.get_paths()[0].vertices[:, 0].max() for bar in drawn.bars_]
+    assert_allclose(widths, drawn.result.cluster_scores, atol=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::skclustereval.DoubtfulWinnerWarning")
+def test_five_panels_leave_no_empty_axes():
+    selector = SilhouetteKSelector(k_values=range(2, 7), random_state=0).fit(POINTS)
+    panels = SilhouetteDisplay.from_candidates(selector, POINTS, indices=range(5))
+    assert len(panels[0].figure_.axes) == 5
+    axes = plt.subplots(2)[1]
+    assert SilhouetteDisplay.from_candidates(selector, POINTS, [2, 3], ax=axes)[1].ax_ is axes[1]
+
+
+def test_unnamed_labelings_are_drawn_by_their_numbers_of_clusters():
+    drawn = SweepDisplay.from_results(silhouette_batch(POINTS, [GROUPS % 4, GROUPS]))
+    assert drawn.results["k"].tolist() == [4, 25]
+
+
+@pytest.mark.filterwarnings("ignore::skclustereval.DoubtfulWinnerWarning")
+def test_second_opinions_on_a_search():
+    search = SilhouetteSearch(KMeans(n_init=2), {"n_clusters": [2, 5, 9]}).fit(POINTS)
+    drawn = SweepDisplay.from_estimator(
+        search, diagnosis=diagnose(search, POINTS, checks=["indices", "gap"])
+    )
+    titles = {name: panel.get_title() for name, panel in drawn.index_axes_.items()}
+    assert titles["gap"] == "Gap statistic"  # it is still rising
+    assert "k=" in titles["davies_bouldin"]

@@ -88,17 +88,44 @@ def test_a_worker_killed_mid_sweep(client, tmp_path, stage):
     assert_array_equal(got, want)
 
 
-def test_a_fit_that_always_kills_its_worker_raises():
+@pytest.mark.parametrize("stage", ["fits", "distances"])
+def test_a_task_that_always_kills_its_worker_raises(stage):
     class Deadly(KMeans):
         def fit(self, X, y=None, sample_weight=None):
             os._exit(1)
 
-    options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
+    def run():
+        if stage == "fits":
+            return SilhouetteKSelector(Deadly(), [2, 3], n_jobs=2).fit(X[:100])
+        return silhouette_samples(X[:200], Y[:200], metric=deadly, n_jobs=2)
+
+    def deadly(a, b):
+        distributed.get_worker()  # raises anywhere but in one of this test's workers
+        os._exit(1)
+
+    options = {
+        "n_workers": 1,
+        "threads_per_worker": 2,
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         distributed.LocalCluster(**options) as cluster,
         distributed.Client(cluster),
         parallel_config(backend="dask"),
-        pytest.raises(Exception, match=r"(?i)worker"),
+        pytest.raises((ValueError, distributed.KilledWorker), match=r"KilledWorker|workers died"),
     ):
-        SilhouetteKSelector(Deadly(), [2, 3], n_jobs=2).fit(X[:100])
+        run()
+
+
+def test_workers_within_this_process():
+    options = {
+        "processes": False,
+        "protocol": "tcp",
+        "n_workers": 2,
+        "dashboard_address": None,
+        "host": "127.0.0.1",
+    }
+    with distributed.Client(**options), parallel_config(backend="dask"):
+        assert SilhouetteKSelector(KMeans(n_init=3), [3, 4, 5]).fit(X[:1200]).best_k_ == 4

@@ -6,14 +6,16 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 
 import numpy as np
 import pytest
 from joblib import Parallel, delayed, parallel_config
 from numpy.testing import assert_array_equal
-from sklearn.cluster import KMeans
+from sklearn.cluster import Birch, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -22,6 +24,7 @@ from skclustereval import NoSplit, SilhouetteKSelector, silhouette_score
 from skclustereval._distances.methods import tiles
 from skclustereval._runtime import threads
 from skclustereval._runtime.workers import count_threads
+from skclustereval._search import fits
 
 X, Y = make_blobs(3000, 4, centers=4, random_state=1)
 
@@ -156,3 +159,38 @@ def test_concurrent_sweeps_keep_their_own_warnings():
         list(pool.map(sweep, range(8)))
     said = sorted(str(each.message) for each in caught if "seed" in str(each.message))
     assert said == [f"seed {seed}, k {k}" for seed in range(8) for k in (3, 4, 5)]
+
+
+@pytest.mark.usefixtures("interruptible")
+def test_an_interrupt_stops_fits_on_threads():
+    stopped = []
+
+    class Endless(KMeans):
+        def fit(self, X, y=None, sample_weight=None):
+            try:
+                if self.n_clusters == 3:
+                    _thread.interrupt_main()
+                for _ in range(3000):
+                    time.sleep(0.01)
+            except SystemExit:
+                stopped.append(self.n_clusters)
+                raise
+
+    with parallel_config("threading"), pytest.raises(KeyboardInterrupt):
+        SilhouetteKSelector(Endless(), [2, 3], n_jobs=2).fit(X[:100])
+    assert 3 in stopped
+
+
+@pytest.mark.parametrize(
+    ("model", "returns"),
+    [
+        (KMeans(), True),
+        (KMeans(init=lambda *_: 0), True),  # joblib can pickle a lambda
+        (reduce(lambda inner, _: Birch(n_clusters=inner), range(20_000), None), False),
+    ],
+    ids=["plain", "lambda", "deep"],
+)
+def test_a_worker_keeps_a_model_that_is_too_deep_to_send(model, returns):
+    from_elsewhere = fits._Shared([None], 1, False, caller=(None, 0))
+    fit = fits._run(from_elsewhere, (0, lambda _: fits.FitResult(model)))
+    assert (fit.model is model) == returns

@@ -144,3 +144,8 @@ def test_a_sample_of_large_data_keeps_the_rare_clusters(form):
     offsets = points - selector.best_estimator_.cluster_centers_[selector.labels_, :3]
     assert selector.best_estimator_.inertia_ == pytest.approx((offsets**2).sum())
     assert selector.best_estimator_.inertia_ < 1.01 * 3 * len(points)  # each column has variance 1
+
+
+def test_leading_rows_without_weight():
+    selector = SilhouetteKSelector(random_state=0).fit(X, sample_weight=np.arange(300) >= 100)
+    assert ari(Y, selector.labels_) == 1

@@ -1,10 +1,12 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import make_blobs, make_circles, make_moons
 
 from skclustereval import (
@@ -50,8 +52,7 @@ def test_recovers(name):
 
 
 def test_overlap_goes_to_a_mixture():
-    spreads = np.repeat([[2, 0.5], [0.5, 2]], 600, axis=0)
-    X = RNG.normal(size=(1200, 2)) * spreads + np.repeat([[0, 0], [3, 0]], 600, axis=0)
+    X = overlapping()
     auto = AutoClusterer(random_state=0).fit(X)
     assert (auto.algorithm_, auto.n_clusters_) == ("GaussianMixture", 2)
     assert "overlap" in auto.reason_
@@ -82,3 +83,34 @@ def test_other_forms_units_and_pickles():
         assert (
             adjusted_rand_score(auto.labels_, AutoClusterer(random_state=0).fit_predict(other)) == 1
         )
+
+
+def overlapping():
+    spreads = np.repeat([[2, 0.5], [0.5, 2]], 600, axis=0)
+    return np.random.default_rng(0).normal(size=(1200, 2)) * spreads + np.repeat(
+        [[0, 0], [3, 0]], 600, axis=0
+    )
+
+
+def test_a_mixture_predicts_and_says_that_it_ignores_weights():
+    X = overlapping()
+    with pytest.warns(UserWarning, match="GaussianMixture won, and takes no sample_weight"):
+        auto = AutoClusterer(random_state=0).fit(X, sample_weight=np.full(1200, 0.5))
+    assert_array_equal(auto.predict(X), auto.labels_)
+
+
+def test_the_winner_takes_raw_rows_and_can_be_fitted_again():
+    X, _ = make_blobs(300, 60, centers=4, random_state=0)
+    auto = AutoClusterer(random_state=0).fit(X)
+    assert_array_equal(auto.best_estimator_.predict(X), auto.labels_)
+    assert_array_equal(clone(auto.best_estimator_).fit(X).labels_, auto.labels_)
+    with pytest.raises(ValueError, match="4 clusters from 3 rows"):
+        clone(auto.best_estimator_).fit(X[:3])
+
+
+def test_a_column_that_is_named_as_an_id_is_left_out():
+    X, y = make_blobs(200, centers=12 * np.eye(3), random_state=0)
+    table = pd.DataFrame(X).assign(customer_id=RNG.integers(10**6, size=200), shop="Oslo")
+    auto = AutoClusterer(random_state=0).fit(table)
+    assert auto.preprocessing_["customer_id"] == "left out: an identifier"
+    assert adjusted_rand_score(y, auto.labels_) == 1

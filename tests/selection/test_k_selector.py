@@ -15,16 +15,21 @@ from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
 from sklearn.exceptions import FitFailedWarning, NotFittedError, UnsetMetadataPassedError
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.manifold import TSNE
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.utils import get_tags
 
 from skclustereval import (
     DoubtfulWinnerWarning,
     SilhouetteKSelector,
     adjusted_rand_score,
+    ari_scorer,
+    diagnose,
     silhouette_score,
 )
 
@@ -342,3 +347,80 @@ def test_progress_bars(capsys):
     shown = capsys.readouterr().err
     assert "Fitting: 100%" in shown
     assert "Scoring: 100%" in shown
+
+
+POINTS, GROUPS = make_blobs(90, centers=12 * np.eye(3), random_state=0)
+
+
+def test_texts_go_to_a_pipeline_in_fit_and_predict():
+    texts = ["cat purrs", "cat sleeps", "stock falls", "stock rises"] * 5
+    selector = SilhouetteKSelector(make_pipeline(TfidfVectorizer(), KMeans(n_init=5)), [2])
+    assert_array_equal(selector.fit(texts).predict(["a cat", "stock"]), selector.labels_[[0, 2]])
+
+
+def test_new_rows_are_embedded_afresh_where_a_step_cannot_transform():
+    steps = make_pipeline(TSNE(perplexity=8, max_iter=300), AgglomerativeClustering())
+    selector = SilhouetteKSelector(steps, [3], random_state=0).fit(POINTS[:50])
+    assert ari_scorer(selector, POINTS[50:], GROUPS[50:]) == 1
+
+
+def test_a_mixture_is_searched_only_while_its_bic_improves():
+    selector = SilhouetteKSelector(mixture.GaussianMixture(), criterion="bic", random_state=0)
+    selector.fit(make_blobs(600, centers=12 * np.eye(3), random_state=0)[0])
+    assert (selector.best_k_, selector.results_["k"].max()) == (3, 10)
+
+
+def test_the_search_goes_on_while_outliers_take_every_cluster():
+    rows, groups = make_blobs(900, 15, centers=3, random_state=0)
+    selector = SilhouetteKSelector(random_state=0).fit(np.vstack([rows, 1e4 * np.eye(12, 15)]))
+    assert adjusted_rand_score(groups, selector.labels_[:900]) == 1
+
+
+def test_an_outlier_does_not_hide_a_few_repeated_points():
+    rows = np.vstack([np.eye(3).repeat(40, axis=0), [[900, 0, 0]]])
+    assert SilhouetteKSelector(random_state=0).fit(rows).n_clusters_ == 4
+
+
+@pytest.mark.filterwarnings("error")
+def test_no_warning_where_the_range_cannot_grow():
+    assert (
+        SilhouetteKSelector(k_values=[2, 3]).fit([[0, 0], [0.1, 0], [10, 0], [5, 9]]).best_k_ == 3
+    )
+
+
+class Fickle(KMeans):
+    """It takes no notice of its seed, and fails once it is told to."""
+
+    fails = False
+
+    def fit(self, X, y=None, sample_weight=None):
+        if Fickle.fails:
+            raise RuntimeError("no licence")
+        self.labels_ = np.random.default_rng().integers(self.n_clusters, size=len(X))
+        return self
+
+
+@pytest.mark.filterwarnings("ignore::skclustereval.DoubtfulWinnerWarning")
+def test_a_refit_that_differs_or_fails_says_so(monkeypatch):
+    selector = SilhouetteKSelector(Fickle(), [2, 3]).fit(POINTS)
+    with pytest.warns(UserWarning, match="randomness that no seed controls"):
+        selector.choose(POINTS, k=3)
+    monkeypatch.setattr(Fickle, "fails", True)
+    with pytest.raises(ValueError, match=r"again failed.*no licence"):
+        selector.choose(POINTS, k=3)
+    assert "no licence" in diagnose(selector, POINTS, checks="unstable").skipped["unstable"]
+
+
+def test_a_notebook_shows_the_table_unless_it_is_set_to_text():
+    selector = SilhouetteKSelector(k_values=[2, 3, 4]).fit(POINTS)
+    assert "k=3 (winner)" in selector._repr_mimebundle_()["text/html"]
+    with config_context(display="text"):
+        assert list(selector._repr_mimebundle_()) == ["text/plain"]
+
+
+def test_a_clusterer_without_tags_is_not_said_to_take_sparse_rows():
+    class Bare:
+        def fit(self, X): ...
+        def get_params(self, deep=True): ...
+
+    assert not get_tags(SilhouetteKSelector(Bare())).input_tags.sparse

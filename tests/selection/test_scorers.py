@@ -3,17 +3,21 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
 from sklearn import config_context
-from sklearn.cluster import AgglomerativeClustering, KMeans
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.model_selection import GridSearchCV, KFold, RandomizedSearchCV, cross_validate
+from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skclustereval import (
     NoSplit,
+    SilhouetteKSelector,
     adjusted_rand_score,
     ari_scorer,
+    diagnose,
     make_ari_scorer,
     make_silhouette_scorer,
     silhouette_score,
@@ -98,3 +102,38 @@ def test_errors_and_repr():
     assert (
         repr(make_silhouette_scorer(average="macro")) == "make_silhouette_scorer(average='macro')"
     )
+
+
+@pytest.mark.parametrize("form", ["rows", "distances", "graph"])
+def test_dbscan_labels_new_rows_by_its_core_rows(form):
+    old, new = X[:80], np.vstack([X[80:], [[99, 99, 99, 99]]])
+    graph = NearestNeighbors(radius=4).fit(old).radius_neighbors_graph
+    convert = {
+        "rows": np.array,
+        "distances": lambda rows: cdist(rows, old),
+        "graph": lambda rows: graph(rows, mode="distance", sort_results=True),
+    }[form]
+    model = DBSCAN(4, metric="euclidean" if form == "rows" else "precomputed").fit(convert(old))
+    assert ari_scorer(model, convert(new), np.r_[Y[80:], -1]) == 1
+    assert ari_scorer(model, convert(old), model.labels_) == 1
+
+
+def test_a_fitted_search_is_scored_by_its_winner():
+    grid = {"n_clusters": [2, 3]}
+    search = GridSearchCV(KMeans(n_init=3), grid, scoring=ari_scorer, cv=NoSplit()).fit(X, Y)
+    assert silhouette_scorer(search, X) == pytest.approx(silhouette_score(X, Y))
+
+
+class Unable(KMeans):
+    """It has `predict`, which refuses, as k-medoids on distances does."""
+
+    def predict(self, X):
+        raise NotImplementedError
+
+
+def test_a_predict_that_refuses_is_passed_over():
+    model = Unable(3, n_init=3).fit(X)
+    assert ari_scorer(model, X, Y) == 1
+    assert diagnose(model, X, checks="weak_cluster").findings == []
+    selector = SilhouetteKSelector(Unable(n_init=3), [3]).fit(X[:80])
+    assert ari_scorer(selector, X[80:], Y[80:]) == 1

@@ -23,16 +23,15 @@ def _before_embedding(exam: Examination) -> tuple[PreparedData, str] | None:
     """The rows that enter a step such as UMAP or t-SNE, which draws clusters out of noise."""
     training, setup = exam.training, exam.record.setup
     last = setup.score_on if is_transformer(setup.score_on) else setup.shared_steps
+    steps = [*steps_of(training.outer), *steps_of(last)]
+    if (embedding := next(filter(is_embedding, steps), None)) is None:
+        return None
     X = training.raw
-    for step in [*steps_of(training.outer), *steps_of(last)]:
-        if is_embedding(step):
-            metric = getattr(step, "metric", None)
-            metric = metric if metric in ("cosine", "manhattan", "precomputed") else "euclidean"
-            return prepare_scored(X, count_rows(X), metric, {}, training.weights), type(
-                step
-            ).__name__
+    for step in steps[: steps.index(embedding)]:
         X = transform_step(step, X)
-    return None
+    metric = getattr(embedding, "metric", None)
+    metric = metric if metric in ("cosine", "manhattan", "precomputed") else "euclidean"
+    return prepare_scored(X, count_rows(X), metric, {}, training.weights), type(embedding).__name__
 
 
 def _are_plainly_apart(result: SilhouetteResult) -> bool:
@@ -45,12 +44,7 @@ def _are_plainly_apart(result: SilhouetteResult) -> bool:
 
 def check(exam: Examination) -> str | None:
     training, clustering = exam.training, exam.clustering
-    steps = [
-        *steps_of(training.outer),
-        *steps_of(exam.record.setup.shared_steps),
-        *steps_of(exam.record.setup.score_on),
-    ]
-    embedded = _before_embedding(exam) if any(map(is_embedding, steps)) else None
+    embedded = _before_embedding(exam)
     data, step = embedded or (training.data, None)
     rows = training.weights.values > 0
     if only_outliers := count_outliers(clustering.sizes):

@@ -157,11 +157,6 @@ class Precomputed(Metric):
         _check_diagonal(distances)
         return distances
 
-    def transform(self, X: TableLike) -> Points:
-        raise ValueError(
-            "metric='precomputed' cannot measure new rows. Pass the features and their metric."
-        )
-
     def count_rows(self, points: Points) -> int:
         return count_rows(points)
 
