@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._clusterers.medians import KMedians, KMedoids
-from ._distances.metrics.precomputed import count_rows
+from ._distances.metrics import precomputed
 from ._inputs.arrays import Seed, TableLike
+from ._inputs.tables import count_rows
 from ._metrics.silhouette import silhouette_samples
 from ._runtime.notices import recorded_warnings
 from ._selection.k_selector import SilhouetteKSelector
@@ -66,7 +67,8 @@ class silhouette:
             raise ValueError(f"data_type must be 'points' or 'distance_matrix', not {data_type!r}.")
         self._data = data
         self._metric = "precomputed" if data_type == "distance_matrix" else metric
-        n = count_rows(np.asarray(data)) if data_type == "distance_matrix" else len(data)
+        is_matrix = data_type == "distance_matrix"
+        n = precomputed.count_rows(np.asarray(data)) if is_matrix else count_rows(data)
         self._labels = _labels(clusters, n)
         self._score = [0.0] * n
 
@@ -134,9 +136,10 @@ class silhouette_ksearch:
         random_state: Seed = None,
         ccore: bool = True,
     ) -> None:
-        if not 2 <= kmin < kmax <= len(data):
+        n = count_rows(data)
+        if not 2 <= kmin < kmax <= n:
             raise ValueError(
-                f"kmin and kmax must satisfy 2 <= kmin < kmax <= {len(data)}, the number of "
+                f"kmin and kmax must satisfy 2 <= kmin < kmax <= {n}, the number of "
                 f"points, but are {kmin} and {kmax}."
             )
         estimator = (None, KMedians(), KMedoids())[silhouette_ksearch_type(algorithm)]

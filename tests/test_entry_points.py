@@ -21,6 +21,7 @@ from sklearn.cluster import KMeans
 
 import skclustereval as ours
 from skclustereval import adjusted_rand_score as ari
+from skclustereval import pyclustering
 from skclustereval._distances.backend import Backend
 
 pytestmark = pytest.mark.filterwarnings("ignore::skclustereval.DoubtfulWinnerWarning")
@@ -96,6 +97,13 @@ def search(case):
     return ours.SilhouetteSearch(KMeans(n_init=3), grid, random_state=0).fit(case.X)
 
 
+def use_pyclustering(case):
+    clusters = [np.flatnonzero(case.y == c).tolist() for c in range(3)]
+    return [
+        stored(pyclustering.silhouette(case.X, clusters, metric=case.metric).process()).get_score()
+    ]
+
+
 def scored(function, case, **options):
     return function(case.X, case.y, metric=case.metric, random_state=0, **options)
 
@@ -130,12 +138,20 @@ ENTRY_POINTS = {
     "SilhouetteDisplay": lambda case: [
         scored(ours.SilhouetteDisplay.from_labels, case).result.samples
     ],
+    "SweepDisplay": lambda case: [ours.SweepDisplay.from_estimator(select(case)).best_index],
+    "pyclustering.silhouette": use_pyclustering,
+    "pyclustering.silhouette_ksearch": lambda case: [
+        pyclustering.silhouette_ksearch(case.X, 3, 4, algorithm=kind, random_state=0)
+        .process()
+        .get_score()
+        for kind in pyclustering.silhouette_ksearch_type
+    ],
 }
-# KMeans itself takes only numbers.
-NUMBERS_ONLY = {"SilhouetteSearch"}
+# Their clusterers take only numbers.
+NUMBERS_ONLY = {"SilhouetteSearch", "pyclustering.silhouette_ksearch"}
 # These take no X: they are results, warnings, the default scorers, or functions of labels.
 WITHOUT_X = {
-    *("ClusterProfile", "Diagnosis", "Finding", "SilhouetteResult", "SweepDisplay"),
+    *("ClusterProfile", "Diagnosis", "Finding", "SilhouetteResult"),
     *("DoubtfulWinnerWarning", "SlowScoringWarning", "ari_scorer", "silhouette_scorer"),
     *("adjusted_rand_score", "match_labels"),
 }
@@ -280,4 +296,7 @@ def test_the_plainest_form_is_right(entry_point, kind, size):
 
 
 def test_every_public_name_has_a_row():
-    assert {name.partition(".")[0] for name in ENTRY_POINTS} | WITHOUT_X == set(ours.__all__)
+    assert {name.partition(".")[0] for name in ENTRY_POINTS} | WITHOUT_X == {
+        *ours.__all__,
+        "pyclustering",
+    }

@@ -32,6 +32,12 @@ import skclustereval as ours
 FOLDER = Path(__file__).parent / "stored"
 
 
+def repeats():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(150, 2)).repeat(rng.integers(1, 4, 150), axis=0)
+    return ours.SilhouetteKSelector(k_values=range(2, 9), random_state=0).fit(X), X
+
+
 def make():
     """Every class that users can store, each selector beside its X."""
     rng = np.random.default_rng(0)
@@ -88,6 +94,7 @@ def make():
             (a, moved, (a.predict(moved), a.is_novel(moved), a.score_samples(moved)))
             for a in assigners
         ],
+        "repeats": repeats(),
         "profiles": [(profile, str(profile))],
         "selectors": selectors,
         "predictions": [s.predict(X) if hasattr(s, "predict") else None for s, X in selectors],
@@ -194,6 +201,13 @@ def test_an_autoclusterer_of_version_0_1():
     assert ours.adjusted_rand_score(y, model.fit(moons).labels_) > 0.98
     assert (model.probabilities_ == 0).any()  # noise rows, which were given a cluster
     assert set(model.set_params(min_cluster_size=200).fit(moons).labels_) == {-1}
+
+
+@pytest.mark.filterwarnings("error")
+def test_choose_repeats_the_fits_of_version_0_2_on_repeated_rows():
+    selector, X = load("0.2.0")["repeats"]
+    for index, labels in enumerate(selector.candidate_labels_):
+        assert_array_equal(selector.choose(X, index=index).predict(X), labels)
 
 
 def test_unfitted_estimators_open():

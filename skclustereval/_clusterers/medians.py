@@ -8,7 +8,8 @@ from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 
-from .._inputs.arrays import Seed, TableLike
+from .._inputs.arrays import Seed, TableLike, dense
+from .._inputs.numbers import read_numbers
 
 MOST_STEPS = 100
 
@@ -23,7 +24,7 @@ class KMedians(BaseEstimator):
         return np.median(rows, axis=0)
 
     def fit(self, X: TableLike, y: None = None) -> Self:
-        X = np.asarray(X, float)
+        X = dense(read_numbers(X).rounded).astype(float)
         X = X - X[0]
         labels = KMeans(self.n_clusters, n_init=3, random_state=self.random_state).fit_predict(X)
         before, steps = np.empty(0), 0

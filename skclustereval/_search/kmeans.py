@@ -26,7 +26,7 @@ from .._distances.placement import Placement
 from .._inputs.arrays import Points, dense, squared_lengths, used_columns
 from .._inputs.fingerprint import row_hashes
 from .._inputs.names import remember_columns
-from .._inputs.repeats import fold_repeats
+from .._inputs.repeats import WeightedRows, fold_repeats
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, part_of, silent
 from .fits import BATCH, FEW_ROWS, Deferred, FitInputs, FitResult, Job, clustered, run_jobs
@@ -215,9 +215,9 @@ def _widened(model: KMeans, columns: NDArray) -> KMeans:
 
 
 class KMeansFamily:
-    def __init__(self, inputs: FitInputs, top: int = 0) -> None:
+    def __init__(self, inputs: FitInputs, top: int = 0, folds_repeats: bool = True) -> None:
         """If every k up to `top` will be wanted anyway, they share one band after the first."""
-        self.inputs, self.top = inputs, top
+        self.inputs, self.top, self.folds_repeats = inputs, top, folds_repeats
         self._summaries: dict[int, FitResult] = {}
 
     @cached_property
@@ -231,14 +231,16 @@ class KMeansFamily:
     @cached_property
     def _rows(self) -> _Rows:
         given, given_weights = self._used_columns[0], self.inputs.weights
-        distinct = fold_repeats(row_hashes(given), given_weights)
+        distinct = WeightedRows(np.arange(len(given_weights)), given_weights)
+        if self.folds_repeats:
+            distinct = fold_repeats(row_hashes(given), given_weights)
         folded = len(distinct.rows) < len(given_weights)
         placement = Placement.of_rows(given[distinct.rows] if folded else given)
         given = placement(given)
         points, weights = given[distinct.rows] if folded else given, distinct.weights.values
         dtype = predict_dtype(self.inputs.X)
         rows = _Rows(points, weights, placement, dtype, given, given_weights.values)
-        if len(weights) <= ROWS_PER_CENTRE * FINENESS * FIRST_BAND:
+        if np.count_nonzero(weights) <= ROWS_PER_CENTRE * FINENESS * FIRST_BAND:
             return rows
         # Half the chance goes by distance from the middle, so that small, far clusters are drawn.
         far = squared_lengths(points)

@@ -118,6 +118,7 @@ class Portfolio:
         self.kmeans = KMeansFamily(
             replace(inputs, X=self.reduced, weights=self.weights, n_jobs=self.threads),
             min(MOST_CLUSTERS, len(self.rows) // ROWS_PER_CLUSTER),
+            folds_repeats=False,  # the other algorithms take the rows as they are, too
         )
         self._trees: dict[int, CommunityTree] = {}
         self._fits: dict[Hashable, FitResult] = {}

@@ -50,10 +50,12 @@ class Setup:
     seed: int = 0
     fit_params: Params = field(default_factory=dict)
     weights: NDArray | None = None
+    # Version 0.2's default clusterer did not, and `choose` must repeat a stored selector's fits.
+    folds_repeats: bool = True
 
     def family(self, inputs: FitInputs) -> Family:
         if self.estimator == "kmeans":
-            return KMeansFamily(inputs)
+            return KMeansFamily(inputs, folds_repeats=self.folds_repeats)
         if self.estimator == "portfolio":
             return Portfolio(inputs, self.metric)
         return EstimatorFamily(self.estimator, set(self.varying), inputs)

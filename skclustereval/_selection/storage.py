@@ -2,8 +2,8 @@
 
 Format 1 (version 0.1) kept a fit in loose private attributes. Format 2 keeps the record
 as plain dicts, so that a pickle names none of the classes that hold it. In format 3 an
-assigner keeps a route in place of its whole source, and a record has its columns' checksums
-and AutoClusterer's `k_values`.
+assigner keeps a route in place of its whole source, and a record has its columns' checksums,
+AutoClusterer's `k_values`, and whether the default clusterer folds repeated rows.
 """
 
 from dataclasses import replace
@@ -37,7 +37,7 @@ def unpack(state: State, selector: type) -> State:
     if (version := _pop_format(state)) == 1:
         return _from_format_1(state, selector)
     if (record := state.get("record_")) is not None:
-        setup = Setup(**record["setup"])
+        setup = Setup(**{"folds_repeats": False, **record["setup"]})
         if version == 2 and setup.estimator == "portfolio" and state["k_values"] is not None:
             setup = replace(setup, grid=[{"n_clusters": int(k)} for k in state["k_values"]])
         state["record_"] = Record(**{**record, "setup": setup})
