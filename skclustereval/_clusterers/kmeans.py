@@ -42,7 +42,7 @@ def predict_dtype(X: TableLike) -> np.dtype:
     try:
         with recorded_warnings():
             return check_array(first, accept_sparse=True, dtype=[np.float64, np.float32]).dtype
-    except (TypeError, ValueError):  # such as dates beside numbers, which it cannot read at all
+    except Exception:  # it cannot read X at all, as with dates beside numbers
         return np.dtype(np.float64)
 
 

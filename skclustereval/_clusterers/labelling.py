@@ -1,7 +1,7 @@
 """Getting labels out of a clusterer, without letting it touch the user's data."""
 
 from collections.abc import Callable, Hashable, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from inspect import Parameter, signature
 
 import numpy as np
@@ -9,8 +9,12 @@ from numpy.typing import NDArray
 from sklearn.cluster import HDBSCAN, BisectingKMeans, KMeans
 
 from .._inputs.arrays import TableLike
+from .._inputs.names import check_columns
+from .._inputs.numbers import read_numbers
+from .._inputs.tables import as_table
 from .._metrics.clustering import NoiseLabels
 from .._runtime.threads import blas_share
+from .dissimilarity import takes_pairwise
 from .kmeans import kmeans_predict
 from .pipelines import Estimator, Params, final_step, is_bare, split, transformed
 
@@ -39,10 +43,34 @@ def accepts(method: Callable, params: Params) -> bool:
 
 def call(model: Estimator, method: str, X: TableLike, params: Params) -> TableLike:
     """Use a fitted model, and keep it from changing X."""
-    if method == "predict" and type(final := final_step(model)[1]) is KMeans and not params:
-        return kmeans_predict(final, transformed(split(model, set())[0], X))
+    final = final_step(model)[1]
     with blas_share():
-        return getattr(model, method)(deepcopy(X), **params)
+        if params or method == "transform" or not _takes_only_numbers(final):
+            return getattr(model, method)(deepcopy(X), **params)
+        X = as_table(transformed(split(model, set())[0], X))
+        if type(final) is KMeans:
+            return kmeans_predict(final, X)
+        return _call_on_floats(final, method, X)
+
+
+def _takes_only_numbers(clusterer: Estimator) -> bool:
+    """Whether it is one of scikit-learn's own, and is fitted on features."""
+    module = type(clusterer).__module__
+    return module.startswith(("sklearn.cluster", "sklearn.mixture")) and not takes_pairwise(
+        clusterer
+    )
+
+
+def _call_on_floats(clusterer: Estimator, method: str, X: TableLike) -> TableLike:
+    """Given integers or booleans, some of them compute in those, and are silently wrong.
+
+    Others refuse every type but that of their centres.
+    """
+    check_columns(clusterer, X)
+    dtype = getattr(getattr(clusterer, "cluster_centers_", None), "dtype", np.float64)
+    nameless = copy(clusterer)
+    vars(nameless).pop("feature_names_in_", None)
+    return getattr(nameless, method)(read_numbers(X).rounded.astype(dtype))
 
 
 def noise_labels(estimators: Sequence[Estimator], noise_label: Hashable) -> NoiseLabels:

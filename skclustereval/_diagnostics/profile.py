@@ -49,8 +49,8 @@ def profile_clusters(
         A fitted selector or clusterer, a Pipeline that ends in one, or labels.
     X : array-like, sparse matrix, data frame or list of str
         The clustered rows, in the same order. It may have other columns than were
-        clustered, such as the table before scaling. Texts, and the columns of sparse rows
-        that are mostly zeros, are described as terms.
+        clustered, such as the table before scaling. Texts and sparse rows are described
+        by their terms.
     feature_names : sequence, default=None
         The names of X's columns, if it has none.
     sample_weight : array-like of shape (n_samples,), default=None
@@ -112,7 +112,7 @@ def profile_clusters(
         oddness = sparse_oddness(X[rows], groups)
     else:
         effects, oddness = _of_table(
-            read_columns(X), feature_names, rows, groups, count_threads(n_jobs)
+            read_columns(X, local_time=True), feature_names, rows, groups, count_threads(n_jobs)
         )
     clusters = groups.clusters.tolist()
     typical = typical_rows(X, rows, groups.codes, oddness, n_typical)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # The text gives this many features, or terms, of each cluster, and none weaker than this.
 FEATURES_SHOWN, TERMS_SHOWN, WEAKEST = 4, 8, 0.15
+OWN_TERM_RATIO = 1.5
 FRAME_COLUMNS = ("cluster", "feature", "value", "inside", "outside", "effect")
 
 
@@ -97,7 +98,9 @@ class ClusterProfile:
         strengths = np.abs(effects) * table["known"][rows]
         # A term that the cluster lacks tells only if it beats all that the cluster has.
         least = np.where(is_term, effects.max(initial=WEAKEST) + 1e-9, WEAKEST)
-        telling = (strengths >= least) | (is_term & (effects > 0))
+        # Even a cluster's own words are in few of its texts, so for those the ratio counts.
+        is_own = table["inside"][rows] >= OWN_TERM_RATIO * table["outside"][rows]
+        telling = (strengths >= least) | (is_term & (effects > 0) & (is_own | (effects >= WEAKEST)))
         order = np.argsort(-strengths[telling].round(12), kind="stable")
         for i in rows[telling][order].tolist():
             # What a cluster has tells more than what it lacks, if it is nearly as strong.
@@ -118,7 +121,9 @@ class ClusterProfile:
         phrases = {i: self._phrase(i) for i in entries[~is_term][:FEATURES_SHOWN]}
         for title, marks in (("top terms", is_higher), ("lower than elsewhere", ~is_higher)):
             if len(terms := entries[is_term & marks][:TERMS_SHOWN]):
-                phrases[terms[0]] = f"{title}: {', '.join(map(str, table['feature'][terms]))}"
+                phrases[terms[0]] = (
+                    f"{title}: {', '.join(map(feature_text, table['feature'][terms]))}"
+                )
         return [phrases[i] for i in entries if i in phrases]
 
     def inside_text(self, entry: int) -> str:
@@ -129,12 +134,10 @@ class ClusterProfile:
 
     def _phrase(self, i: int) -> str:
         entry = {name: column[i] for name, column in self.table.items()}
-        feature, value, kind = entry["feature"], entry["value"], entry["kind"]
+        feature, kind = feature_text(entry["feature"]), entry["kind"]
         inside, outside = entry["inside"], entry["outside"]
-        feature = f"column {feature}" if isinstance(feature, int) else feature
         if kind == "share":
-            is_missing = isinstance(value, str) and value == MISSING
-            what = f"no {feature}" if is_missing else f"{feature} = {value}"
+            what = feature_text(entry["feature"], entry["value"])
         elif inside != outside:
             here, elsewhere = _shown(kind, inside, outside)
             return f"median {feature} {here}, against {elsewhere} elsewhere"
@@ -181,6 +184,18 @@ class ClusterProfile:
         )
 
 
+def feature_text(feature: Hashable, value: object = None) -> str:
+    """A column, or one of its values."""
+    name = f"column {feature}" if isinstance(feature, int) else str(feature)
+    if value is None:
+        return name
+    if isinstance(value, str) and value == MISSING:
+        return f"no {name}"
+    if isinstance(value, float) and abs(value) < 1 << 24 and float(np.float32(value)) == value:
+        value = np.float32(value)  # which prints 0.1 as the user wrote it
+    return f"{name} = {value!s}"
+
+
 def _time(kind: str, nanoseconds: float) -> np.datetime64 | np.timedelta64:
     return (np.datetime64 if kind == "date" else np.timedelta64)(round(nanoseconds / 1e3), "us")
 
@@ -188,7 +203,7 @@ def _time(kind: str, nanoseconds: float) -> np.datetime64 | np.timedelta64:
 def _shown(kind: str, a: float, b: float) -> tuple[str, str]:
     """Two values, with few digits but enough to tell them apart."""
     if kind == "date":
-        unit = "D" if abs(a - b) > 2 * 86400e9 else "s"
+        unit = "D" if abs(a - b) > 2 * 86400e9 else "s" if abs(a - b) > 2e9 else "us"
         return tuple(str(_time(kind, x).astype(f"M8[{unit}]")).replace("T", " ") for x in (a, b))  # type: ignore[return-value]
     if kind == "duration":
         name, size = next(

@@ -37,7 +37,10 @@ def check_row_order(source: Source, X: TableLike, labels: NDArray) -> None:
 
 def _is_shuffled(source: Source, X: TableLike, labels: NDArray) -> bool:
     record = record_of(source) if is_selector(source) else None
-    if record is not None and (verdict := _by_checksums(record, X)) is not None:
+    if (
+        record is not None
+        and (verdict := _by_checksums(record, X, final_step(source)[1])) is not None
+    ):
         return verdict
     # The source may be unable to read a table with other columns, which is no evidence.
     with suppress(Exception), recorded_warnings():
@@ -45,17 +48,23 @@ def _is_shuffled(source: Source, X: TableLike, labels: NDArray) -> bool:
         if hasattr(source, "predict"):
             return _by_prediction(source, X, labels)
         if record is not None and outer is not None and can_transform(outer):
-            return bool(_by_checksums(record, as_table(transformed(outer, X))))
+            return bool(
+                _by_checksums(record, as_table(transformed(outer, X)), final_step(source)[1])
+            )
     return False
 
 
 def _fitted_columns(source: Source, X: TableLike) -> TableLike:
-    names = fitted_names(next(steps_of(source)))
-    has_them = names is not None and is_frame(X) and set(names) <= set(column_names(X))
-    return select_columns(X, names) if names and has_them else X
+    """Those with the fitted names or, if there were none, the first ones."""
+    first = next(steps_of(source))
+    if (names := fitted_names(first)) is not None:
+        return select_columns(X, names) if is_frame(X) else X
+    if (count := getattr(first, "n_features_in_", None)) is None:  # it takes texts
+        return X
+    return select_columns(X, column_names(X)[:count]) if is_frame(X) else X[:, :count]
 
 
-def _by_checksums(record: Record, X: TableLike) -> bool | None:
+def _by_checksums(record: Record, X: TableLike, selector: Source) -> bool | None:
     """None where they do not tell."""
     found = checksums(X, SEARCHED_COLUMNS)
     if found.in_any_order == record.contents:
@@ -64,13 +73,21 @@ def _by_checksums(record: Record, X: TableLike) -> bool | None:
         return None
     fitted, theirs = ColumnChecksums(*record.columns), found.columns
     kept = np.isin(fitted.in_order, theirs.in_order)
-    others = theirs.in_any_order[~np.isin(theirs.in_order, fitted.in_order)]
-    moved = ~kept & np.isin(fitted.in_any_order, others)
-    if ((kept | moved) & fitted.is_varied).any():
-        return bool(moved[fitted.is_varied].sum() > kept[fitted.is_varied].sum())
-    # Two unrelated flags may well have the same counts, but not most of them.
-    matches = min(moved.sum(), np.isin(others, fitted.in_any_order[moved]).sum())
-    return True if 2 * matches > len(moved) else None
+    is_new = ~np.isin(theirs.in_order, fitted.in_order)
+    # For each fitted column, the columns of X that have its values in another order.
+    pairs = (fitted.in_any_order[:, None] == theirs.in_any_order) & ~kept[:, None] & is_new
+    unmoved = (kept & fitted.is_varied).sum()
+    if (names := fitted_names(selector)) and is_frame(X):
+        own = column_names(X)
+        if sum(names[i] == own[j] for i, j in np.argwhere(pairs)) > unmoved:
+            return True
+    # Without a name, one match may be chance: ranks are an ID in another order.
+    moved = pairs.any(axis=1) & ((fitted.in_any_order[:, None] == fitted.in_any_order).sum(1) == 1)
+    if (moved & fitted.is_varied).sum() >= max(min(2, len(moved)), unmoved + 1):
+        return True
+    if unmoved:
+        return False
+    return True if 2 * moved.sum() > max(len(moved), 2) else None
 
 
 def _by_prediction(source: Source, X: TableLike, labels: NDArray) -> bool:

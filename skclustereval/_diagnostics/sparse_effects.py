@@ -1,7 +1,7 @@
 """How the columns of sparse rows differ between each cluster and the rest.
 
-The effects are those of the dense form. A column that is mostly zeros is a term, and is shown
-by the share of rows that have it. Any other is a measurement, and is shown by its medians.
+The effects are those of the dense form. A column that differs in how many rows have it is a
+term, and is shown by those shares. Any other is a measurement, and is shown by its medians.
 """
 
 from collections.abc import Hashable, Sequence
@@ -19,6 +19,7 @@ from .effects import Effects, of_column, strongest
 
 # An effect under this is rounding.
 NO_EFFECT = 1e-9
+CLEAR_EFFECT = 0.1
 
 
 def of_sparse(
@@ -34,7 +35,10 @@ def of_sparse(
     if not only_presence:
         columns = np.arange(len(used)).repeat(np.diff(X.indptr))
         is_common = (cells.inside > 0.5) & (cells.outside > 0.5)
-        measured[cells.feature[is_common]] = True
+        # Where its values differ, and not how many rows have it, shares would mislead.
+        by_shares = (cells.inside - cells.outside) / cells.effect
+        is_by_value = (by_shares < 0.5) & (np.abs(cells.effect) >= CLEAR_EFFECT)
+        measured[cells.feature[is_common | is_by_value]] = True
         measured[np.intersect1d(columns[X.data < 0], cells.feature)] = True
         measured[columns[np.isnan(X.data)]] = True
     terms = cells.take(~measured[cells.feature])

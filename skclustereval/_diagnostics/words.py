@@ -21,7 +21,8 @@ _CHINESE_STOPS = "的了吗嗎呢吧啊我你他她们們很这這那是"
 # A single kanji is a noun if one of these particles follows, and otherwise a verb's stem.
 _PARTICLES = "がをはのにでともへ"
 
-LONGEST_WORD = 4  # in characters, or for Thai and its kin in letters with their vowels
+# In characters; and for Thai and its kin, in letters with their vowels.
+LONGEST_HAN_WORD, LONGEST_THAI_WORD = 4, 7
 # A string is part of a longer word if one neighbour goes with it more often than this.
 BOUND_SHARE = 0.75
 # Words are learned from about this many characters.
@@ -54,11 +55,11 @@ def _patterns() -> tuple[re.Pattern, re.Pattern, re.Pattern]:
 
 def has_plain_words(text: str) -> bool:
     """Whether scikit-learn's default pattern finds the text's words."""
-    return text.isascii() or not _patterns()[0].search(text)
+    return text.isascii() or not _patterns()[0].search(text.lower())
 
 
 def _tokens(text: str) -> Iterator[re.Match]:
-    text = unicodedata.normalize("NFC", text).lower()
+    text = unicodedata.normalize("NFC", text).replace("İ", "i").lower()  # Turkish
     if not re.search(f"[{_HIRAGANA}{_KATAKANA}]", text):
         text = re.sub(f"[{_CHINESE_STOPS}]", " ", text)
     return _patterns()[1].finditer(text)
@@ -66,6 +67,14 @@ def _tokens(text: str) -> Iterator[re.Match]:
 
 def _units(run: str) -> Units:
     return tuple(_patterns()[2].findall(run))
+
+
+def _longest_word(units: Units) -> int:
+    return LONGEST_HAN_WORD if _is_han(units) else LONGEST_THAI_WORD
+
+
+def _is_han(units: Units) -> bool:
+    return units[0] >= _HAN[0]
 
 
 class WordFinder:
@@ -92,10 +101,10 @@ class WordFinder:
 
     def _split(self, units: Units) -> list[str]:
         """The words of two units or more, in the likeliest division of a run."""
-        totals, starts = [0.0], [0]
+        totals, starts, longest = [0.0], [0], _longest_word(units)
         for end in range(1, len(units) + 1):
             best, first = totals[-1] + self._costs.get(units[end - 1 : end], UNSEEN_COST), end - 1
-            for start in range(max(end - LONGEST_WORD, 0), end - 1):
+            for start in range(max(end - longest, 0), end - 1):
                 if (total := totals[start] + self._costs.get(units[start:end], math.inf)) < best:
                     best, first = total, start
             totals.append(best)
@@ -109,10 +118,10 @@ class WordFinder:
 
 
 def _without_evidence(units: Units) -> list[str]:
-    """A short run is taken for a word, and a long one for words of the commonest length, 2."""
-    if len(units) <= LONGEST_WORD:
+    """A short run is taken for a word. Most Chinese words have two characters."""
+    if len(units) <= _longest_word(units):
         return ["".join(units)]
-    return ["".join(units[i : i + 2]) for i in range(0, len(units) - 1, 2)]
+    return ["".join(units[i : i + 2]) for i in range(0, len(units) - 1, 2) if _is_han(units)]
 
 
 def _learn(runs: list[Units]) -> dict[Units, float]:
@@ -120,7 +129,7 @@ def _learn(runs: list[Units]) -> dict[Units, float]:
     counts = Counter(
         run[start : start + length]
         for run in runs
-        for length in range(1, LONGEST_WORD + 2)
+        for length in range(1, _longest_word(run) + 2)
         for start in range(len(run) - length + 1)
     )
     bound = {
@@ -132,7 +141,7 @@ def _learn(runs: list[Units]) -> dict[Units, float]:
     words = {
         string
         for string, count in counts.items()
-        if 1 < len(string) <= LONGEST_WORD and count > 1 and string not in bound
+        if 1 < len(string) <= _longest_word(string) and count > 1 and string not in bound
     }
     phrases = {
         word

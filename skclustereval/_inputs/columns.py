@@ -80,10 +80,13 @@ def _keys(categories: NDArray) -> list[Hashable]:
     return categories.tolist()
 
 
-def read_columns(X: TableLike) -> list[Column]:
+def read_columns(X: TableLike, local_time: bool = False) -> list[Column]:
+    """Times with a zone are read in UTC, or with `local_time` as its clocks show them."""
     if is_frame(X):
         frame = as_frame(X)
-        return [_from_series(name, frame[:, place]) for place, name in enumerate(column_names(X))]
+        series = (frame[:, place] for place in range(frame.shape[1]))
+        series = (_local(each) if local_time else each for each in series)
+        return list(map(_from_series, column_names(X), series))
     cells = read_cells(dense(X))
     check_two_dimensional(cells, X)
     return [_from_array(j, column) for j, column in enumerate(cells.T)]
@@ -115,6 +118,10 @@ def read_cells(X: TableLike) -> NDArray:
             f"The rows of X must have equal lengths, unless metric is a function: {error}"
         ) from None
     return np.array(X, object) if cells.dtype.kind in "US" and not hasattr(X, "dtype") else cells
+
+
+def _local(series: nw.Series) -> nw.Series:
+    return series.dt.replace_time_zone(None) if getattr(series.dtype, "time_zone", None) else series
 
 
 def _from_series(name: Hashable, series: nw.Series) -> Column:

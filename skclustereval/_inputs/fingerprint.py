@@ -13,7 +13,7 @@ from .columns import Column, read_columns
 from .numbers import Numbers, TextError, read_numbers
 
 # A shuffle shows in any few columns, so only this many have checksums of their own.
-CHECKED_COLUMNS = 24
+CHECKED_COLUMNS, CHECKED_SPARSE_COLUMNS = 100, 32
 # No other column has the same values by chance as one with more distinct values than this.
 VARIED = 10
 
@@ -80,7 +80,7 @@ def _of_columns(cells: Points, most: int) -> ColumnChecksums:
     """Of the first columns, or the fullest of sparse rows."""
     if sparse.issparse(cells):
         fullest = np.argsort(-np.bincount(cells.indices), kind="stable")
-        cells = dense(cells[:, fullest[: min(most, 2 * CHECKED_COLUMNS)]])
+        cells = dense(cells[:, fullest[:CHECKED_SPARSE_COLUMNS]])
     cells = cells.reshape(len(cells), -1)[:, :most]
     n, d = cells.shape
     factors, (in_order, in_any_order) = _factors(n), np.zeros((2, d), np.uint64)

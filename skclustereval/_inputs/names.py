@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from .._runtime.notices import recorded_warnings
-from .arrays import TableLike
+from .arrays import TableLike, is_missing
 from .columns import check_table
 from .tables import column_names, is_frame
 
@@ -44,7 +44,7 @@ def check_columns(estimator: Any, X: TableLike) -> None:
     fitted, names = fitted_names(estimator), column_names(X) if is_frame(X) else None
     if fitted is None or names is None or _only_numbered(fitted, names):
         validate_data(estimator, X, reset=False, skip_check_array=True)
-    elif names != fitted:
+    elif _comparable(names) != _comparable(fitted):
         with recorded_warnings():  # where scikit-learn sees the fault, its message is the known one
             validate_data(estimator, X, reset=False, skip_check_array=True)
         fault = "in another order" if set(names) == set(fitted) else "not the same"
@@ -54,6 +54,12 @@ def check_columns(estimator: Any, X: TableLike) -> None:
         )
 
 
+def _comparable(names: list[Hashable]) -> list[Hashable]:
+    """`get_dummies` may name a column NaN, which is not equal to itself."""
+    return [None if is_missing(name) else name for name in names]
+
+
 def _only_numbered(first: list[Hashable], second: list[Hashable]) -> bool:
     """Whether one table has just pandas' default 0, 1, 2, ... and the other has other names."""
+    first, second = _comparable(first), _comparable(second)
     return list(range(len(first))) in (first, second) and set(first).isdisjoint(second)

@@ -1,5 +1,6 @@
 """Input that is not a table of single values: what it is, and how to mend it."""
 
+import reprlib
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 
@@ -47,6 +48,11 @@ def check_container(X: TableLike) -> None:
             "X is an AnnData, which holds several tables. Pass one of them, such as "
             "X.obsm['X_pca'] or X.X."
         )
+    if isinstance(X, dict) and not hasattr(X, "shape"):  # a sparse format is one too
+        raise TypeError(
+            "X is a dict. Pass pandas.DataFrame(X) if it holds columns, or pandas.DataFrame([X]) "
+            "if it is one row."
+        )
     if type(X).__name__ == "LazyFrame":
         raise ValueError("X is a LazyFrame, which has no rows yet. Pass X.collect().")
 
@@ -57,12 +63,14 @@ def check_two_dimensional(rows: Points, X: TableLike = None) -> None:
         return
     problem = f"X must be 2-D, with one row for each point, but its shape is {rows.shape}."
     if rows.ndim == 0:
-        raise TypeError(f"X must be a table with one row for each point, not {X!r}.")
+        raise TypeError(f"X must be a table with one row for each point, not {reprlib.repr(X)}.")
     if rows.ndim > 2:
         raise ValueError(f"{problem} Flatten each point with numpy.reshape(X, (len(X), -1)).")
     cells = [cell for cell in rows[:100].tolist() if not is_missing(cell)]
+    if any(isinstance(cell, dict) for cell in cells):
+        raise ValueError(f"{problem} Its cells are records: pass pandas.DataFrame(list(X)).")
     if any(isinstance(cell, NESTED) for cell in cells):
-        raise ValueError(f"{problem} Its cells are rows: pass numpy.stack(X.tolist()).")
+        raise ValueError(f"{problem} Its cells are rows: pass numpy.stack(numpy.asarray(X)).")
     if nw.dependencies.is_pandas_like_series(X):
         advice = (
             "If this Series is one row, select it as a table, with table.iloc[[i]]. If it is "

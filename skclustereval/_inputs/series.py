@@ -1,5 +1,6 @@
 """One column of pandas, polars or Arrow. The differences between them live here."""
 
+import sys
 from typing import NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -23,6 +24,8 @@ def as_series(values: VectorLike) -> nw.Series | None:
         values = as_frame(values)[:, 0].to_native()
     if (column := arrow_column(values)) is not None:
         values = column
+    elif hasattr(getattr(values, "dtype", None), "na_value"):  # pandas' own arrays and indexes
+        values = sys.modules["pandas"].Series(values)
     is_series = nw.dependencies.is_into_series(values)
     return nw.from_native(values, series_only=True) if is_series else None
 
@@ -51,9 +54,11 @@ def read_present(series: nw.Series) -> tuple[NDArray, NDArray]:
     if (categories := read_categories(series)) is not None:
         null = categories.places < 0
         return categories.levels[categories.places[~null]], null
-    if not series.null_count():
-        return series.to_numpy(), np.zeros(len(series), bool)
-    return series.drop_nulls().to_numpy(), series.is_null().to_numpy()
+    null = series.is_null().to_numpy() if series.null_count() else np.zeros(len(series), bool)
+    present = series.drop_nulls() if null.any() else series
+    if series.dtype in (nw.Int128, nw.UInt128):  # which NumPy lacks
+        return np.array(present.to_list(), object), null
+    return present.to_numpy(), null
 
 
 def read_vector(values: VectorLike) -> VectorLike:

@@ -1,5 +1,6 @@
 """X as the user gave it: an array, a data frame, a sparse matrix or a list."""
 
+import reprlib
 from collections.abc import Hashable, Mapping
 
 import narwhals.stable.v2 as nw
@@ -22,10 +23,12 @@ def as_table(X: TableLike) -> TableLike:
         return canonical_csr(X)
     if isinstance(X, np.matrix) or (hasattr(X, "__array__") and not hasattr(X, "shape")):
         return np.asarray(X)
+    if is_instance(getattr(X, "dtype", None), "polars", "Array"):  # a Series of equal vectors
+        return X.to_numpy()
     if hasattr(X, "shape") and len(X.shape):
         return plain_arrow(X)
-    if not hasattr(X, "__len__") or isinstance(X, str | dict | np.ndarray):
-        raise TypeError(f"X must be a table with one row for each point, not {X!r}.")
+    if not hasattr(X, "__len__") or isinstance(X, str | np.ndarray):
+        raise TypeError(f"X must be a table with one row for each point, not {reprlib.repr(X)}.")
     if len(X) and isinstance(next(iter(X)), str):
         return X
     try:

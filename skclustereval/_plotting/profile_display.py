@@ -5,9 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._diagnostics.effects import MISSING
 from .._diagnostics.profile import profile_clusters
-from .._diagnostics.profile_report import ClusterProfile
+from .._diagnostics.profile_report import ClusterProfile, feature_text
 from .._inputs.arrays import TableLike
 from .._selection.sources import Source
 from .style import LITERAL, Axes, annotate_cells, fitting_font, shortened, subplots
@@ -105,7 +104,7 @@ class ProfileDisplay:
             if key in columns:
                 cell = row_of[cluster], columns[key]
                 effects[cell], texts[cell] = table["effect"][i], self.profile.inside_text(i)
-        self.features_ = [_name(*key) for key in columns]
+        self.features_ = [feature_text(*key) for key in columns]
         if ax is None:
             width = 3 + len(columns) * (0.62 if len(sizes) <= 30 and len(columns) <= 20 else 0.3)
             _, (ax,) = subplots(
@@ -157,8 +156,3 @@ class ProfileDisplay:
         if not first:
             raise ValueError("There is nothing to draw: every column is constant.")
         return sorted(first, key=first.__getitem__)  # which puts the strong cells near the diagonal
-
-
-def _name(feature: Hashable, value: Hashable) -> str:
-    name = f"column {feature}" if isinstance(feature, int) else str(feature)
-    return name if value is None else f"no {name}" if value == MISSING else f"{name} = {value}"

@@ -12,7 +12,7 @@ from functools import partial
 
 from sklearn.pipeline import Pipeline
 
-from .._clusterers.labelling import fit_labels, runs_in_threads
+from .._clusterers.labelling import call, fit_labels, runs_in_threads
 from .._clusterers.parameters import configured
 from .._clusterers.pipelines import (
     Estimator,
@@ -51,7 +51,8 @@ def _fit_clusterer(estimator: Estimator, params: Params, X: TableLike) -> FitRes
     labels, (_, final) = fit_labels(estimator, X, params), final_step(estimator)
     bic = None
     if hasattr(final, "bic"):
-        bic = float(final.bic(transformed(split(estimator, set())[0], X, training=True)))
+        received = transformed(split(estimator, set())[0], X, training=True)
+        bic = float(call(final, "bic", received, {}))
     return clustered(estimator, labels, count_rows(X), bic)
 
 

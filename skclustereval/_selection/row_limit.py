@@ -1,14 +1,17 @@
 """Keeping a limit on stored rows, when fitted steps and models hold training rows too."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from numpy.typing import NDArray
 
-from .._clusterers.pipelines import steps_of
+from .._clusterers.pipelines import split, steps_of, transformed
 from .._inputs.arrays import TableLike
 from .._inputs.fingerprint import row_hashes
 from .._inputs.numbers import read_numbers
@@ -26,7 +29,7 @@ def within_limit(route: Route, training: TrainingData, max_rows: int) -> tuple[R
             part.forget_rare_levels()
         elif hasattr(part, "predict"):
             vars(part).pop("labels_", None)
-    count = _RowCounter(training)
+    count = _RowCounter(training.n, _tables_seen(route, training.raw))
     steps = [*steps_of(route.outer), *steps_of(route.shared_steps), *steps_of(route.score_on)]
     if 2 * (held := count(route)) <= max_rows:
         return route, held
@@ -47,11 +50,31 @@ def _copy_with_parts(whole: Any) -> tuple[Any, list]:
     return copied, [part for key, part in memo.items() if key != id(memo)]
 
 
+def _tables_seen(route: Route, X: TableLike) -> list[TableLike]:
+    """The training rows as each step, however deeply nested, and the model receive them."""
+    route, parts = _copy_with_parts(route)
+    tables: list[TableLike] = []
+
+    def record(transform: Callable, rows: TableLike, **params: Any) -> TableLike:
+        tables.append(rows)
+        return transform(rows, **params)
+
+    for part in parts:
+        if hasattr(part, "fit") and hasattr(part, "transform"):
+            vars(part)["transform"] = partial(record, part.transform)
+    with parallel_config(backend="sequential"):
+        last = (
+            route.scored(X),
+            transformed(split(route.model, set())[0], transformed(route.outer, X)),
+        )
+    return [*tables, *last]
+
+
 class _RowCounter:
     """Counts the training rows within a fitted object."""
 
-    def __init__(self, training: TrainingData) -> None:
-        self.n, self.tables = training.n, (training.raw, training.received, training.scored)
+    def __init__(self, n: int, tables: list[TableLike]) -> None:
+        self.n, self.tables = n, tables
         self.widths = {shape[1] for table in self.tables if len(shape := _shape(table)) > 1}
 
     def __call__(self, fitted: Any) -> int:
@@ -61,12 +84,18 @@ class _RowCounter:
         if isinstance(part, Cells):
             return len(part.rows)
         shape = _shape(part)
-        if shape[:1] == (self.n,) and self.n not in self.widths:  # something of every row
-            return self.n
+        if shape[:1] == (self.n,) and self.n not in self.widths and not _is_ladder(part):
+            return self.n  # it has something of every row
         if len(shape) != 2 or shape[1] not in self.widths:
             return 0
         known = [_hashes(table) for table in self.tables if _shape(table)[1:] == shape[1:]]
         return int(np.isin(_hashes(part), np.concatenate(known)).sum())
+
+
+def _is_ladder(part: Any) -> bool:
+    """Whether it is numbers that only rise, as quantiles do. Those say nothing of any one row."""
+    is_floats = isinstance(part, np.ndarray) and part.dtype.kind == "f"
+    return is_floats and bool((part[1:] >= part[:-1]).all())
 
 
 def _shape(part: Any) -> tuple[int, ...]:

@@ -14,6 +14,7 @@ from .._distances.merging import cut
 from .._distances.neighbors import distances
 from .._distances.table import prepare_points
 from .._inputs.arrays import dense
+from .._inputs.repeats import WeightedRows
 from .._runtime.threads import one_blas_thread
 from .._runtime.workers import map_threads
 from .communities import CommunityTree
@@ -93,14 +94,26 @@ def _compare(
     )
 
 
+def are_point_masses(distinct: WeightedRows, sample: NDArray) -> bool:
+    """Whether the rows are a few points, or each is repeated too often to be a stray copy.
+
+    `sample` is from `independent_sample`, and repeats rows only if they are equal by chance.
+    """
+    count, copies = len(distinct.rows), np.median(distinct.weights.counts)
+    by_chance = len(np.unique(sample)) < len(sample)
+    enough = 2 if count <= FEW_DISTINCT else NEIGHBORS
+    return bool(count > 1 and not by_chance and copies >= enough)
+
+
 def has_clusters(
     data: PreparedData, rows: NDArray | None = None, seed: int = 0, threads: int = 1
 ) -> bool:
     distinct = distinct_among(data, rows)
-    count, rng = len(distinct.rows), np.random.default_rng(seed)
-    if 1 < count <= FEW_DISTINCT and distinct.weights.counts.sum() >= 2 * count:
-        return True  # a few values, each many times
-    sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
+    sample = independent_sample(
+        data, distinct, SAMPLE_ROWS, rng := np.random.default_rng(seed)
+    ).rows
+    if len(distinct.rows) <= FEW_DISTINCT and are_point_masses(distinct, sample):
+        return True
     return len(sample) >= FEWEST_ROWS and weigh_evidence(data, sample, rng, threads).is_clear
 
 

@@ -175,6 +175,26 @@ def test_repeated_points_are_clusters(points):
     assert diagnose(swept(data, k_values=[points]), data, random_state=0).verdict == "No findings."
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.normal(size=(500, 1)).round(),
+        lambda rng: rng.integers(2, size=(500, 3)),
+        lambda rng: rng.poisson(3, (1000, 1)),
+    ],
+    ids=["rounded", "coin flips", "counts"],
+)
+def test_a_cluster_for_each_value_of_coarse_noise_is_no_structure(draw):
+    noise = draw(np.random.default_rng(0))
+    assert (selector := swept(noise)).best_score_ > 0.9
+    assert "no_structure" in found(selector, noise, checks=["no_structure"])
+
+
+def test_a_cluster_for_each_row_of_repeated_noise_is_no_structure():
+    noise = np.random.default_rng(1).normal(size=(200, 3)).repeat(5, axis=0)
+    assert "no_structure" in found(np.arange(1000) // 5, noise, checks=["no_structure"])
+
+
 def test_few_distinct_rows_are_too_few_to_tell():
     data = np.arange(6.0).repeat(50)[:, None]
     diagnosis = diagnose(data[:, 0] > 2, data, random_state=0)

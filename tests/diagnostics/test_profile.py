@@ -3,6 +3,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -141,9 +142,9 @@ def test_sparse_counts_in_words():
     names = ["high", "absent", "rare", "burst", "debt", "gaps", *map(str, range(34))]
     profile = profile_clusters(LABELS, sparse.csr_array(genes()), feature_names=names)
     assert profile.describe(0)[0] == "median high 49, against 5 elsewhere"
-    assert any(
-        phrase.startswith("top terms:") and "burst" in phrase for phrase in profile.describe(0)
-    )
+    assert profile.describe(0)[-1].startswith("top terms: rare")
+    bursts = sparse.csr_array(np.outer([20, 2], np.arange(20) < 9).reshape(-1, 1))
+    assert "tends to be higher" in profile_clusters(np.arange(40) // 20, bursts).describe(0)[0]
     assert profile.describe(1)[0].startswith("median absent 0, against 6")
     only_rare = profile_clusters(LABELS, sparse.csr_array(genes()[:, [2]]), feature_names=["rare"])
     assert only_rare.describe(2) == ["lower than elsewhere: rare"]
@@ -212,6 +213,7 @@ TOPICS = {
         ["อากาศ", "ฝนตก", "พายุ"],
         ["ธนาคาร", "บัญชี", "เงินกู้"],
     ),
+    "Turkish": (["bir {} var", "bu {} yok"], ["İstanbul"], ["gül"]),
     "decomposed accents": (["le {} ici", "un {} bleu"], ["e\u0301te\u0301"], ["de\u0301bit"]),
 }
 
@@ -228,7 +230,9 @@ def test_terms_are_words_in_any_script(language, analyzer):
         model.labels_ = labels.astype(int)
     frame = profile_clusters(source, texts).to_frame()
     for (_, terms), words in zip(frame.groupby("cluster")["feature"], topics, strict=True):
-        assert set(terms) == {unicodedata.normalize("NFC", word) for word in words}
+        assert set(terms) == {
+            unicodedata.normalize("NFC", word).replace("İ", "i") for word in words
+        }
 
 
 def test_texts_with_little_to_learn_from():
@@ -280,7 +284,14 @@ def test_shuffled_rows_are_refused(source, change):
 def test_a_shuffle_shows_in_one_column_in_ratings_and_in_sparse_rows():
     ward, order = SOURCES["selector without predict"](), np.random.default_rng(0).permutation(300)
     ratings = (POINTS / 4).round()
-    for fitted, table in ((POINTS, POINTS[["b"]]), (ratings, ratings.assign(x=1))):
+    wide = POINTS.join(pd.DataFrame(RNG.normal(size=(300, 60))).add_prefix("x"))
+    for fitted, table in (
+        (POINTS, POINTS[["b"]]),
+        (ratings, ratings[["a"]]),
+        (wide, wide.iloc[:, 50:]),
+        (POINTS.to_numpy(), POINTS[["a", "c"]]),
+        (ratings.to_numpy(), ratings.assign(x=1)),
+    ):
         with pytest.raises(ValueError, match="shuffled"):
             profile_clusters(ward.fit(fitted), table.iloc[order])
     thin = sparse.random(300, 90, 0.1, "csr", random_state=0)
@@ -308,3 +319,44 @@ def test_medians_are_shown_in_a_fitting_unit_and_with_the_digits_that_differ():
     assert profile.to_frame()["inside"][0] == pd.Timedelta(hours=3)
     close = profile_clusters([0, 0, 0, 1, 1, 1], np.c_[1 + steps * 2.0**-52 * (steps > 5)])
     assert len(set(close.describe(0)[0].replace(",", "").split()[3:6:2])) == 2
+
+
+def test_a_pipeline_that_was_fitted_on_an_array_takes_the_first_columns():
+    fitted, wider = SOURCES["pipeline"]().fit(POINTS.to_numpy()), POINTS.assign(z=1)
+    for table in (wider[::-1], wider[::-1].to_numpy()):
+        with pytest.raises(ValueError, match="shuffled"):
+            profile_clusters(fitted, table)
+
+
+def test_ranks_are_not_a_shuffled_id():
+    for ranks in (POINTS.rank(), POINTS.assign(a=POINTS["a"].rank())):
+        table = (POINTS * 2).assign(id=np.arange(1, 301), place=POINTS["a"].rank(ascending=False))
+        assert len(profile_clusters(SOURCES["selector"]().fit(ranks), table).sizes) == 3
+
+
+def test_a_term_must_set_its_cluster_apart():
+    def described(inside, outside):
+        has = np.r_[np.arange(200) < inside, np.arange(200) < outside][:, None]
+        return profile_clusters(np.arange(400) // 200, sparse.csr_array(has)).describe(0)
+
+    assert described(42, 40) == ["no column sets it apart"]
+    assert described(8, 1) == described(120, 84) == ["top terms: column 0"]
+
+
+@pytest.mark.parametrize("form", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_values_are_shown_as_the_table_has_them(form):
+    days = pd.to_datetime(["2024-01-01", "2024-03-01"]).tz_localize("Europe/Berlin").repeat(3)
+    ticks = pd.Timestamp("2024-01-01") + pd.to_timedelta([0, 1, 2, 30, 31, 32], "ms")
+    table = pd.DataFrame({"day": days, "tick": ticks, "dose": np.float32([0.1, 0.2]).repeat(3)})
+    assert profile_clusters(np.arange(6) // 3, form(table)).describe(0) == [
+        "100% have dose = 0.1, against 0%",
+        "median day 2024-01-01, against 2024-03-01 elsewhere",
+        "median tick 2024-01-01 00:00:00.001000, against 2024-01-01 00:00:00.031000 elsewhere",
+    ]
+
+
+def test_thai_is_not_cut_blindly():
+    texts = ["เครื่องโทรศัพท์แบตเตอรี่หมดเร็ว", "แบตเตอรี่โทรศัพท์ไม่ดี", "ซื้อโทรศัพท์ใหม่"]
+    texts += ["โรงแรมสะอาดมาก", "อาหารเช้าโรงแรมอร่อย", "พนักงานโรงแรมดี", "วันนี้ฝนตกหนักทั้งวันเลยนะ"]
+    terms = profile_clusters([0, 0, 0, 1, 1, 1, 1], texts).to_frame()["feature"]
+    assert set(terms) == {"โทรศัพท์", "แบตเตอรี่", "โรงแรม", "นัก", "วัน"}  # the strings that recur

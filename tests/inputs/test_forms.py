@@ -43,6 +43,7 @@ FORMS = {
     "arrow": lambda X: pd.DataFrame(X).astype("float64[pyarrow]"),
     "mixed": lambda X: pd.DataFrame(X).astype({0: "float32", 1: "UInt8", 2: "category"}),
     "polars": pl.DataFrame,
+    "polars Int128": lambda X: pl.DataFrame(X).cast(pl.Int128),
     "arrow table": lambda X: pa.table({str(j): column for j, column in enumerate(X.T)}),
     "uint8": lambda X: X.astype(np.uint8),
     "float16": lambda X: X.astype(np.float16),

@@ -41,6 +41,9 @@ FORMS = {
     "polars categorical": lambda values: pl.Series(values).cast(pl.String).cast(pl.Categorical),
     "nullable": lambda values: pd.Series(pd.array(values)),
     "categorical": lambda values: pd.Series(pd.array(values)).astype("category"),
+    "nullable array": pd.array,
+    "index": lambda values: pd.Index(pd.array(values)),
+    "Categorical": lambda values: pd.Categorical(pd.array(values)),
     "masked": lambda values: np.ma.array(
         [value or values[0] for value in values], mask=[value is None for value in values]
     ),

@@ -70,3 +70,9 @@ def test_rows_without_names_go_by_position(names):
     with pytest.raises(ValueError, match="2 features"):
         selector.predict(X[:, :2])
     assert_array_equal(selector.fit(X).predict(pd.DataFrame(X[:, :])), selector.labels_)
+
+
+@pytest.mark.parametrize("fit", FITS)
+def test_a_column_that_is_named_nan(fit):
+    dummies = pd.get_dummies(pd.Series([1, 2, None])[Y], dummy_na=True)
+    assert len(set(FITS[fit](dummies).predict(dummies))) == 3

@@ -42,6 +42,7 @@ VECTORS = {"x": POINTS[:, 0], "embedding": POINTS.tolist()}
 RECORDS = {"x": POINTS[:, 0], "place": [{"a": a, "b": b} for a, b in POINTS[:, 1:3].tolist()]}
 TEXTS = [f"{['cat purrs', 'stock falls', 'rain pours'][y]} no{i}" for i, y in enumerate(Y)]
 STACK = "numpy.stack(X['embedding'].to_numpy())"
+STACK_ROWS = "numpy.stack(numpy.asarray(X))"
 FLATTEN = "numpy.reshape(X, (len(X), -1))"
 
 # The input, words of its cause, the fix as the message spells it, and the uses that take it as is.
@@ -59,7 +60,12 @@ REFUSED = {
         "pandas.json_normalize(X['place'].tolist())",
         (),
     ),
-    "series of rows": (pd.Series(list(POINTS)), "cells are rows", "numpy.stack(X.tolist())", ()),
+    "series of rows": (pd.Series(list(POINTS)), "cells are rows", STACK_ROWS, ()),
+    "polars series of rows": (pl.Series(POINTS.tolist()), "cells are rows", STACK_ROWS, ()),
+    "Arrow column of rows": (pa.table(VECTORS)["embedding"], "cells are rows", STACK_ROWS, ()),
+    "polars series of arrays": (pl.Series(POINTS), None, None, USES),
+    "records": (RECORDS["place"], "cells are records", "pandas.DataFrame(list(X))", ()),
+    "dict": ({"x": POINTS[:, 0], "y": POINTS[:, 1]}, "is a dict", "pandas.DataFrame(X)", ()),
     "3-D": (POINTS.reshape(60, 2, 2), r"\(60, 2, 2\)", FLATTEN, ("assigner", "diagnose", "map")),
     "AnnData": (AnnData(), "AnnData", "X.obsm['X_pca']", ()),
     "LazyFrame": (pl.LazyFrame(POINTS), "LazyFrame", "X.collect()", ()),
@@ -87,7 +93,7 @@ def test_the_cause_is_named_and_the_fix_works(kind, use):
     if use in taken_by:
         assert USES[use](X) is not None
         return
-    with pytest.raises(ValueError, match=cause) as error:
+    with pytest.raises((ValueError, TypeError), match=cause) as error:
         USES[use](X)
     assert fix in str(error.value)
     assert USES[use](follow(fix, X)) is not None

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, Birch, KMeans
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, load_wine, make_blobs, make_moons
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.impute import KNNImputer
@@ -16,7 +17,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.manifold import TSNE
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from skclustereval import (
     AutoClusterer,
@@ -150,9 +151,22 @@ def test_a_model_that_holds_no_rows_still_predicts():
     assert_array_equal(assigner.predict(MOONS), selector.labels_)
 
 
-@pytest.mark.parametrize("step", [KNNImputer(), KernelPCA(2, kernel="rbf"), Nystroem()])
+def test_quantiles_are_not_rows():
+    pipeline = make_pipeline(QuantileTransformer(n_quantiles=400), KMeans(2)).fit(MOONS[:400])
+    assert len(ClusterAssigner.from_estimator(pipeline, MOONS[:400], max_rows=50).rows_) > 45
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        KNNImputer(),
+        KernelPCA(2, kernel="rbf"),
+        Nystroem(),
+        make_column_transformer((make_pipeline(StandardScaler(), Nystroem()), [1])),
+    ],
+)
 def test_a_step_that_keeps_rows_cannot_be_bounded(step):
-    pipeline = make_pipeline(step, KMeans(2)).fit(rows := MOONS[:400])
+    pipeline = make_pipeline(StandardScaler(), step, KMeans(2)).fit(rows := MOONS[:400])
     with pytest.raises(ValueError, match=rf"{type(step).__name__} keeps [14]00 .*max_rows=None"):
         ClusterAssigner.from_estimator(pipeline, rows, max_rows=50)
     assert len(ClusterAssigner.from_estimator(pipeline, rows).rows_) == 400

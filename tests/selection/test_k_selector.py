@@ -424,3 +424,28 @@ def test_a_clusterer_without_tags_is_not_said_to_take_sparse_rows():
         def get_params(self, deep=True): ...
 
     assert not get_tags(SilhouetteKSelector(Bare())).input_tags.sparse
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint8", "bool", "float32"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        mixture.GaussianMixture(),
+        mixture.GaussianMixture(covariance_type="diag"),
+        cluster.MiniBatchKMeans(),
+        cluster.BisectingKMeans(),
+    ],
+    ids=repr,
+)
+def test_the_dtype_does_not_change_what_the_winner_predicts(model, dtype):
+    values = make_blobs(300, 5, centers=4, cluster_std=3, random_state=0)[0].round()
+    table = pd.DataFrame(values > 0 if dtype == "bool" else values + 30).add_prefix("x")
+    typed, floats = (
+        SilhouetteKSelector(model, [3], random_state=0).fit(table.astype(each))
+        for each in (dtype, float)
+    )
+    for selector in (typed, floats):
+        for each in (dtype, float):
+            assert_array_equal(selector.predict(table.astype(each)), selector.labels_)
+    if "bic" in floats.results_:
+        assert_allclose(typed.results_["bic"], floats.results_["bic"], rtol=1e-4)

@@ -7,11 +7,16 @@ from ..._distances.interface import PreparedData
 from ..._inputs.tables import count_rows
 from ..._metrics.result import SilhouetteResult
 from ..._runtime.wording import percent
-from ..._search.empty_wins import count_outliers
+from ..._search.empty_wins import DISTINCT_PER_CLUSTER, count_outliers
 from ..._search.record import is_transformer, prepare_scored
-from ..._structure.evidence import FEWEST_ROWS, SAMPLE_ROWS, has_small_clusters, weigh_evidence
+from ..._structure.evidence import (
+    FEWEST_ROWS,
+    SAMPLE_ROWS,
+    are_point_masses,
+    has_small_clusters,
+    weigh_evidence,
+)
 from ..._structure.repeats import distinct_among, independent_sample
-from ..._structure.ties import FEW_DISTINCT
 from ..examination import Examination, Skipped
 from . import shape
 
@@ -49,13 +54,15 @@ def check(exam: Examination) -> str | None:
     rows = training.weights.values > 0
     if only_outliers := count_outliers(clustering.sizes):
         rows &= clustering.codes == clustering.sizes.argmax()
-    # These describe the data only if no embedding drew them, and they are not mere outliers.
-    labels_count = not embedded and not only_outliers
-    if labels_count and _are_plainly_apart(exam.record.silhouette):
-        return None
     distinct, rng = distinct_among(data, rows.nonzero()[0]), exam.rng("no_structure")
     sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
-    if len(distinct.rows) <= FEW_DISTINCT or len(sample) < 3 * FEWEST_ROWS:
+    # The labels describe the data only if no embedding drew them, and they are not mere outliers.
+    labels_count = not embedded and not only_outliers
+    lists_repeats = len(distinct.rows) < DISTINCT_PER_CLUSTER * clustering.n_clusters
+    scores_count = labels_count and (not lists_repeats or are_point_masses(distinct, sample))
+    if scores_count and _are_plainly_apart(exam.record.silhouette):
+        return None
+    if len(sample) < 3 * FEWEST_ROWS:
         raise Skipped("there are too few distinct rows to tell")
     evidence = weigh_evidence(data, sample, rng, exam.threads)
     if (
