@@ -114,3 +114,10 @@ def test_a_column_that_is_named_as_an_id_is_left_out():
     auto = AutoClusterer(random_state=0).fit(table)
     assert auto.preprocessing_["customer_id"] == "left out: an identifier"
     assert adjusted_rand_score(y, auto.labels_) == 1
+
+
+def test_too_few_rows_for_a_mixture_get_none():
+    line = np.random.default_rng(0).normal(size=(30, 2)) * (1, 0.05)
+    auto = AutoClusterer(random_state=0).fit(line)
+    assert "round blobs" in auto.reason_
+    assert "GaussianMixture" not in auto.results_["algorithm"]

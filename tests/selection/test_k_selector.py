@@ -376,9 +376,12 @@ def test_the_search_goes_on_while_outliers_take_every_cluster():
     assert adjusted_rand_score(groups, selector.labels_[:900]) == 1
 
 
+@pytest.mark.filterwarnings("ignore::skclustereval.DoubtfulWinnerWarning")
 def test_an_outlier_does_not_hide_a_few_repeated_points():
     rows = np.vstack([np.eye(3).repeat(40, axis=0), [[900, 0, 0]]])
     assert SilhouetteKSelector(random_state=0).fit(rows).n_clusters_ == 4
+    narrow = SilhouetteKSelector(k_values=[2, 3], random_state=0).fit(rows)
+    assert "only splits off 1 outlying" in narrow.results_["passed_over"][0]
 
 
 @pytest.mark.filterwarnings("error")
