@@ -263,6 +263,16 @@ def batch(n, rng):
     }
 
 
+def batch_in_16_mib(n, rng):
+    X, _ = blobs(n, rng, d=10)
+    labelings = [KMeans(k, random_state=0).fit_predict(X) for k in range(2, 31)]
+
+    def scores():
+        return [result.score for result in ours.silhouette_batch(X, labelings)]
+
+    return config_context(working_memory=16)(scores), {"ours, in 1,024 MiB": scores}
+
+
 def pairs_in_128_mib(n, rng):
     X, y = rng.normal(size=(n, 16)), rng.permutation(n) // 2
     limited = config_context(working_memory=128)
@@ -368,6 +378,7 @@ CASES = [
     ("default sweep: sentences, d=384", N, default_sweep(SENTENCES, range(2, 11), 1)),
     ("default sweep: blobs, d=50", N, default_sweep(blobs, range(2, 11), 1, d=50)),
     ("default sweep: sentences, k to 150", 3000, default_sweep(SENTENCES, range(2, 151), 10)),
+    ("default sweep: sparse text", N, default_sweep(documents, range(2, 11), 1)),
     ("default sweep: small", 150, default_sweep(blobs, range(2, 11), 10, d=4, k=3)),
     (
         "default sweep: k_values=None",
@@ -433,6 +444,7 @@ CASES = [
     ("Euclidean, 5,000 clusters", N, one(k=5000)),
     ("Euclidean, pairs in 128 MiB", N, pairs_in_128_mib),
     ("Euclidean, 6 labelings", N, batch),
+    ("Euclidean, 29 labelings in 16 MiB", 3000, batch_in_16_mib),
     ("squared Euclidean", N, one(metric="sqeuclidean")),
     ("squared Euclidean, 2e6 apart", N, one(far_apart, "sqeuclidean")),
     ("cosine, d=128", N, one(metric="cosine", d=128)),

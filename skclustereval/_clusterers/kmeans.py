@@ -7,6 +7,7 @@ coordinates and extreme scales. These give the same results where it is right.
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array
@@ -15,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._distances.centres import nearest_centre
 from .._distances.placement import Placement
 from .._inputs.arrays import Points, TableLike
-from .._inputs.names import check_columns
+from .._inputs.names import check_columns, without_names
 from .._inputs.numbers import largest_magnitude, read_numbers
 from .._inputs.refusals import check_not_empty
 from .._inputs.tables import as_table, take_rows
@@ -26,6 +27,8 @@ from .._runtime.workers import map_threads
 
 # Rows are placed in blocks of about this many values, which stay in the cache.
 BLOCK_VALUES = 2**18
+# KMeans' own predict is right for centres that are up to this many times their spread from 0.
+LARGEST_OFFSET = 10
 
 
 def kmeans_input(X: TableLike) -> Points:
@@ -47,7 +50,11 @@ def predict_dtype(X: TableLike) -> np.dtype:
 
 
 def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
-    points, centres, placement = _read(model, X)
+    points = _read(model, X)
+    if not sparse.issparse(points) and _needs_no_placing(points, model.cluster_centers_):
+        with config_context(assume_finite=True):
+            return without_names(model).predict(points)  # twice as quick
+    points, centres, placement = _placed(points, model.cluster_centers_)
 
     def nearest(block: slice) -> NDArray:
         return nearest_centre(placement(points[block]), centres)[0]
@@ -57,21 +64,32 @@ def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
     return np.concatenate(list(map_threads(nearest, blocks, native_threads())))
 
 
+def _needs_no_placing(points: NDArray, centres: NDArray) -> bool:
+    size = np.abs(centres).max()
+    if points.dtype != centres.dtype or not 1e-9 < size < 1e9:
+        return False
+    return bool(size < LARGEST_OFFSET * np.ptp(centres, axis=0).max())
+
+
 def kmeans_transform(model: KMeans, X: TableLike) -> NDArray:
-    points, centres, placement = _read(model, X)
+    points, centres, placement = _placed(_read(model, X), model.cluster_centers_)
     lengths = euclidean_distances(placement(points), centres)
     return np.divide(lengths, placement.factor, out=lengths)
 
 
-def _read(model: KMeans, X: TableLike) -> tuple[Points, NDArray, Placement]:
-    """The checked rows, the placed centres, and the placement that the rows still need."""
-    check_is_fitted(model)
+def _read(model: KMeans, X: TableLike) -> Points:
+    check_is_fitted(model, "cluster_centers_")
     check_columns(model, X := as_table(X))
-    points, centres = kmeans_input(X), model.cluster_centers_
+    points = kmeans_input(X)
     check_not_empty(points)
     largest_magnitude(points, X)
+    return points
+
+
+def _placed(points: Points, centres: NDArray) -> tuple[Points, NDArray, Placement]:
+    """The rows, the placed centres, and the placement that the rows still need."""
     if sparse.issparse(points):  # after hashing, most columns are empty
-        used = centres.any(axis=0)
+        used = np.asarray(centres.any(axis=0))
         used[points.indices] = True
         if not used.all():
             points, centres = points[:, used], centres[:, used]

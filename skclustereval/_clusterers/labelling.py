@@ -1,7 +1,7 @@
 """Getting labels out of a clusterer, without letting it touch the user's data."""
 
 from collections.abc import Callable, Hashable, Sequence
-from copy import copy, deepcopy
+from copy import deepcopy
 from inspect import Parameter, signature
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.cluster import HDBSCAN, BisectingKMeans, KMeans
 
 from .._inputs.arrays import TableLike
-from .._inputs.names import check_columns
+from .._inputs.names import check_columns, without_names
 from .._inputs.numbers import read_numbers
 from .._inputs.tables import as_table
 from .._metrics.clustering import NoiseLabels
@@ -68,9 +68,7 @@ def _call_on_floats(clusterer: Estimator, method: str, X: TableLike) -> TableLik
     """
     check_columns(clusterer, X)
     dtype = getattr(getattr(clusterer, "cluster_centers_", None), "dtype", np.float64)
-    nameless = copy(clusterer)
-    vars(nameless).pop("feature_names_in_", None)
-    return getattr(nameless, method)(read_numbers(X).rounded.astype(dtype))
+    return getattr(without_names(clusterer), method)(read_numbers(X).rounded.astype(dtype))
 
 
 def noise_labels(estimators: Sequence[Estimator], noise_label: Hashable) -> NoiseLabels:

@@ -4,6 +4,7 @@ scikit-learn's own check sees only names that are text, and only in the librarie
 """
 
 from collections.abc import Hashable
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,13 @@ def remember_columns(estimator: Any, X: TableLike) -> None:
 def fitted_names(estimator: Any) -> list[Hashable] | None:
     names = getattr(estimator, "feature_names_in_", getattr(estimator, "_other_names", None))
     return None if names is None else list(names)
+
+
+def without_names(estimator: Any) -> Any:
+    """A copy that takes an array with no warning, for rows whose columns have been checked."""
+    nameless = copy(estimator)
+    vars(nameless).pop("feature_names_in_", None)
+    return nameless
 
 
 def check_columns(estimator: Any, X: TableLike) -> None:

@@ -39,7 +39,8 @@ def cost(data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
 
 def run(data: PreparedData, query: ClusterSumsQuery) -> None:
     worth_sorting = data.kernel.sortable and data.n > tuning.TILE_SIDE
-    for some in map(query.only, _passes(data, query.counts, query.n_targets)[0]):
+    passes = _passes(data, query.counts, query.n_targets)[0] if len(query.counts) > 1 else []
+    for some in map(query.only, passes) if len(passes) > 1 else [query]:
         layout = sorted_order(data, some) if worth_sorting else given_order(data, some)
         TiledPass(data, some, layout).run(partial(every_pair, some, layout))
 
