@@ -116,6 +116,16 @@ def _of_categories(
     return [effects], 1 - np.pad(inside, [(0, 0), (0, 1)]).take(cells)
 
 
+def mid_ranks(is_new: NDArray, below: NDArray) -> NDArray:
+    """The weight below each sorted value, with half of that of its ties.
+
+    `is_new` tells whether each value after the first differs from the one before it. `below` is
+    the weight before each place, and ends with the total.
+    """
+    starts = np.r_[0, is_new.nonzero()[0] + 1, len(below) - 1]
+    return ((below[starts[:-1]] + below[starts[1:]]) / 2).repeat(np.diff(starts))
+
+
 def _of_numbers(
     column: Column, name: Hashable, groups: Clustering
 ) -> tuple[list[Effects], NDArray]:
@@ -126,9 +136,7 @@ def _of_numbers(
         groups.weights.values[order] if groups.weights.given is not None else np.ones(len(order))
     )
     below = np.r_[0, weights.cumsum()]
-    # The weight below each value, with half of that of its ties.
-    starts = np.r_[0, (values[1:] != values[:-1]).nonzero()[0] + 1, len(values)]
-    ranks = ((below[starts[:-1]] + below[starts[1:]]) / (2 * below[-1])).repeat(np.diff(starts))
+    ranks = mid_ranks(values[1:] != values[:-1], below) / below[-1]
     totals, sizes = (
         np.bincount(codes, weights, groups.count),
         np.bincount(codes, minlength=groups.count),

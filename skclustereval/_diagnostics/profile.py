@@ -108,8 +108,9 @@ def profile_clusters(
     groups = clustering if len(rows) == len(labels) else clustering.take(rows)
     if sparse.issparse(X):
         names = range(X.shape[1]) if feature_names is None else feature_names
-        effects = of_sparse(X[rows], names, groups, only_presence=are_texts)
-        oddness = sparse_oddness(X[rows], groups)
+        clustered = X[rows]
+        effects = of_sparse(clustered, names, groups, only_presence=are_texts)
+        oddness = sparse_oddness(clustered, groups)
     else:
         effects, oddness = _of_table(
             read_columns(X, local_time=True), feature_names, rows, groups, count_threads(n_jobs)

@@ -14,7 +14,14 @@ from .._clusterers.pipelines import can_transform, final_step, split, steps_of, 
 from .._inputs.arrays import TableLike
 from .._inputs.fingerprint import ColumnChecksums, checksums
 from .._inputs.names import fitted_names
-from .._inputs.tables import as_table, column_names, is_frame, select_columns, take_rows
+from .._inputs.tables import (
+    as_table,
+    column_names,
+    is_frame,
+    random_rows,
+    select_columns,
+    take_rows,
+)
 from .._metrics.rand import agreement
 from .._runtime.notices import recorded_warnings
 from .._search.record import Record
@@ -92,7 +99,7 @@ def _by_checksums(record: Record, X: TableLike, selector: Source) -> bool | None
 
 def _by_prediction(source: Source, X: TableLike, labels: NDArray) -> bool:
     """Whether the rows get the clusters' very sizes, but not their own labels."""
-    rows = np.sort(np.random.default_rng(0).permutation(len(labels))[:TRIAL_ROWS])
+    rows = random_rows(np.ones(len(labels)), TRIAL_ROWS, np.random.default_rng(0))
     if agreement(labels[rows], call(source, "predict", take_rows(X, rows), {})) >= SAME_ROWS:
         return False
     return np.array_equal(np.sort(call(source, "predict", X, {})), np.sort(labels))

@@ -15,10 +15,11 @@ from .._inputs.arrays import Points, dense
 from .._inputs.columns import read_columns
 from .._metrics.clustering import Clustering
 from .._runtime.memory import pieces
-from .effects import Effects, of_column, strongest
+from .effects import Effects, mid_ranks, of_column, strongest
 
 # An effect under this is rounding.
 NO_EFFECT = 1e-9
+# Only an effect of this size can show that a column differs by its values.
 CLEAR_EFFECT = 0.1
 
 
@@ -84,8 +85,7 @@ def _ranks(
     values, rows = X.data[order], X.indices[order]
     below = np.r_[0, weights[rows].cumsum()]
     is_new = (values[1:] != values[:-1]) | (columns[1:] != columns[:-1])
-    starts = np.r_[0, is_new.nonzero()[0] + 1, len(values)]
-    ranks = ((below[starts[:-1]] + below[starts[1:]]) / 2).repeat(np.diff(starts))
+    ranks = mid_ranks(is_new, below)
     ranks += (values > 0) * zeros[columns] - below[X.indptr[:-1]][columns]
     zero_ranks = np.bincount(columns, weights[rows] * (values < 0), X.shape[1]) + zeros / 2
     relative = sparse.csc_array((ranks - zero_ranks[columns], rows, X.indptr), X.shape)

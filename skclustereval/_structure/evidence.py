@@ -108,10 +108,8 @@ def are_point_masses(distinct: WeightedRows, sample: NDArray) -> bool:
 def has_clusters(
     data: PreparedData, rows: NDArray | None = None, seed: int = 0, threads: int = 1
 ) -> bool:
-    distinct = distinct_among(data, rows)
-    sample = independent_sample(
-        data, distinct, SAMPLE_ROWS, rng := np.random.default_rng(seed)
-    ).rows
+    distinct, rng = distinct_among(data, rows), np.random.default_rng(seed)
+    sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
     if len(distinct.rows) <= FEW_DISTINCT and are_point_masses(distinct, sample):
         return True
     return len(sample) >= FEWEST_ROWS and weigh_evidence(data, sample, rng, threads).is_clear
