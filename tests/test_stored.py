@@ -28,6 +28,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import skclustereval as ours
+from skclustereval.pyclustering import silhouette_ksearch
 
 FOLDER = Path(__file__).parent / "stored"
 
@@ -36,6 +37,34 @@ def repeats():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(150, 2)).repeat(rng.integers(1, 4, 150), axis=0)
     return ours.SilhouetteKSelector(k_values=range(2, 9), random_state=0).fit(X), X
+
+
+def each_algorithm():
+    """AutoClusterers and their assigners, with what they make of rows that they have not seen."""
+    rng = np.random.default_rng(1)
+    groups = np.arange(500) % 3
+    long, tall = rng.normal(size=(2, 250, 2)) * [[(2, 0.5)], [(0.5, 2)]]
+    cross = rng.permutation(np.r_[long, tall + np.array([3, 0])])
+    table = pd.DataFrame(
+        {
+            "spend": rng.lognormal(groups, 0.6),
+            "age": np.where(rng.random(500) < 0.05, np.nan, rng.normal(30 + 10 * groups, 6)),
+            "plan": np.array(list("abc"))[(groups + (rng.random(500) < 0.2)) % 3],
+            "since": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(900, size=500), "D"),
+            "customer_id": np.arange(500),
+        }
+    )
+    flat_table = pd.DataFrame(cross, columns=["x", "y"]).assign(source="shop")
+    for rows in (cross, table, flat_table):
+        X, new = rows[:200], rows[200:300]
+        auto = ours.AutoClusterer([2, 3, 5], random_state=0).fit(X)
+        algorithms, is_sound = auto.results_["algorithm"], np.isfinite(auto.results_["score"])
+        for name in sorted(set(algorithms[is_sound]) - {auto.algorithm_} | {""}):
+            places = np.flatnonzero(is_sound & (algorithms == name))
+            chosen = auto.choose(X, index=int(places[-1])) if name else auto
+            assigner = ours.ClusterAssigner.from_estimator(chosen, X)
+            answers = assigner.predict(new), assigner.is_novel(new), assigner.score_samples(new)
+            yield chosen, X, new, chosen.predict(new), assigner, answers
 
 
 def make():
@@ -87,6 +116,9 @@ def make():
     assigners = [
         ours.ClusterAssigner().fit(frame, frame["kind"]),
         ours.ClusterAssigner.from_estimator(*selectors[8], names=list("pqr")),
+        ours.ClusterAssigner.from_estimator(make_pipeline(columns, select()).fit(frame), frame),
+        ours.ClusterAssigner.from_estimator(make_pipeline(columns, KMeans(3)).fit(frame), frame),
+        ours.ClusterAssigner.from_estimator(*selectors[13], max_rows=30),
     ]
     moved, profile = frame.assign(a=frame["a"] * 1.3), ours.profile_clusters(groups, frame)
     return {
@@ -95,6 +127,9 @@ def make():
             for a in assigners
         ],
         "repeats": repeats(),
+        "each algorithm": list(each_algorithm()),
+        "batch": ours.silhouette_batch(blobs, pd.DataFrame({"true": groups})),
+        "ksearch": silhouette_ksearch(blobs, 2, 5, algorithm=1, random_state=0).process(),
         "profiles": [(profile, str(profile))],
         "selectors": selectors,
         "predictions": [s.predict(X) if hasattr(s, "predict") else None for s, X in selectors],
@@ -228,6 +263,21 @@ def test_a_stored_autoclusterer_knows_its_range():
 def test_a_later_format_is_refused(estimator):
     with pytest.raises(ValueError, match="later version"):
         estimator().__setstate__({"_format": 99})
+
+
+@pytest.mark.parametrize("release", RELEASES[2:])
+def test_each_algorithm_predicts_as_it_did(release):
+    stored = load(release)["each algorithm"]
+    on_tables = {auto.algorithm_ for auto, *_ in stored if auto.preprocessing_}
+    assert on_tables == {"KMeans", "Graph", "HDBSCAN", "GaussianMixture"}
+    for auto, X, new, predicted, assigner, answers in stored:
+        auto, assigner = pickle.loads(pickle.dumps((auto, assigner)))
+        assert_array_equal(auto.predict(X), auto.labels_)
+        assert_array_equal(auto.predict(new), predicted)
+        assert_array_equal(auto.best_estimator_.predict(new), predicted)
+        assert_array_equal(assigner.predict(new), answers[0])
+        assert_array_equal(assigner.is_novel(new), answers[1])
+        assert_allclose(assigner.score_samples(new), answers[2], rtol=0, atol=1e-9)
 
 
 if __name__ == "__main__":
