@@ -1,8 +1,10 @@
 """How many clusters, and can I trust them?"""
 
+from . import _migrations  # noqa: F401  (which lets earlier releases' pickles open)
+from ._auto.clusterer import AutoClusterer
+from ._description.profile import profile_clusters
+from ._description.profile_report import ClusterProfile
 from ._diagnostics.diagnose import diagnose
-from ._diagnostics.profile import profile_clusters
-from ._diagnostics.profile_report import ClusterProfile
 from ._diagnostics.report import Diagnosis, Finding
 from ._metrics.matching import match_labels
 from ._metrics.rand import adjusted_rand_score
@@ -13,13 +15,12 @@ from ._metrics.silhouette import (
     silhouette_samples,
     silhouette_score,
 )
+from ._model.assigner import ClusterAssigner
 from ._plotting.map_display import MapDisplay
 from ._plotting.profile_display import ProfileDisplay
 from ._plotting.silhouette_display import SilhouetteDisplay
 from ._plotting.sweep_display import SweepDisplay
 from ._runtime.notices import DoubtfulWinnerWarning, SlowScoringWarning
-from ._selection.assigner import ClusterAssigner
-from ._selection.auto import AutoClusterer
 from ._selection.k_selector import SilhouetteKSelector
 from ._selection.scorers import (
     ari_scorer,

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._clusterers.medians import KMedians, KMedoids
+from ._algorithms.medians import KMedians, KMedoids
 from ._distances.metrics import precomputed
 from ._inputs.arrays import Seed, TableLike
 from ._inputs.tables import count_rows

@@ -53,7 +53,7 @@ def use_selector(selector, case):
     assert_array_equal(selector.predict(case.X), selector.labels_)
     assert_array_equal(selector.predict(case.new), selector.labels_[:12])
     other = selector.choose(case.X, k=2)
-    assert np.mean(other.predict(case.X) == other.labels_) > 0.95
+    assert_array_equal(other.predict(case.X), other.labels_)
     return selector.sample_scores_, selector.best_score_, selector.score(case.new)
 
 
@@ -158,16 +158,17 @@ WITHOUT_X = {
 
 # With these values, 210 rows take the paths of large data.
 LOWERED = {
+    "_algorithms.kmeans_starts.SMALL_K": 3,
     "_clusterers.kmeans.BLOCK_VALUES": 200,
     "_diagnostics.checks.one_column.SAMPLE_ROWS": 150,
     "_diagnostics.checks.stability.LARGE_CELLS": 100,
-    "_diagnostics.checks.stability.MOST_ROWS": 150,
+    "_diagnostics.checks.stability.REFITTED_ROWS": 150,
     "_diagnostics.examination.PORTFOLIO_ROWS": 120,
     "_diagnostics.gap.SAMPLE_ROWS": 90,
     "_diagnostics.indices.FEWEST_ROWS": 100,
-    "_diagnostics.indices.MOST_ROWS": 150,
-    "_diagnostics.profile.THREADED_ROWS": 100,
-    "_diagnostics.row_order.TRIAL_ROWS": 50,
+    "_diagnostics.indices.SAMPLE_ROWS": 150,
+    "_description.profile.THREADED_ROWS": 100,
+    "_model.row_order.TRIAL_ROWS": 50,
     "_distances.tuning.HANDOVER_TIME": 0,
     "_distances.tuning.THREAD_TIME": 0,
     "_distances.tuning.TILE_SIDE": 80,
@@ -177,18 +178,18 @@ LOWERED = {
     "_search.fits.BATCH": 2,
     "_search.fits.FEW_ROWS": 100,
     "_search.kmeans.FIRST_BAND": 3,
-    "_search.kmeans.MOST_ROWS": 120,
+    "_search.kmeans.FITTED_ROWS": 120,
     "_search.kmeans.ROWS_PER_CENTRE": 9,
     "_search.kmeans.ROWS_PER_CLUSTER": 10,
     "_search.kmeans.SECOND_TRY": 0,
     "_search.sweep.THREADED_ROWS": 100,
-    "_selection.assigner.CALIBRATION_ROWS": 100,
-    "_selection.encoding.FITTED_ROWS": 150,
+    "_model.novelty.CALIBRATION_ROWS": 100,
+    "_features.encoding.FITTED_ROWS": 150,
     "_structure.coordinates.DIRECTIONS": 12,
     "_structure.coordinates.NARROW": 10,
     "_structure.coordinates.WIDEST": 20,
     "_structure.evidence.SAMPLE_ROWS": 120,
-    "_structure.graph.MOST_ROWS": 150,
+    "_structure.graph.GRAPH_ROWS": 150,
     "_structure.repeats.PROBED_ROWS": 100,
 }
 SIZES = {"small": (60, False), "medium": (210, False), "large": (210, True)}

@@ -17,8 +17,13 @@ LAYERS = [
     "_metrics",
     "_clusterers",
     "_structure",
+    "_features",
+    "_algorithms",
+    "_model",
     "_search",
     "_selection",
+    "_auto",
+    "_description",
     "_diagnostics",
     "_plotting",
 ]
@@ -81,7 +86,7 @@ def test_no_module_reads_anothers_private_attributes():
             if re.match("_[a-z]", node.attr)
             and ast.unparse(node.value) not in ("self", "super()", "sys")
         }
-        assert foreign - own - {"_replace", "_asdict"} == set(), path
+        assert foreign - own - {"_replace", "_asdict", "_fields"} == set(), path
 
 
 def test_importing_loads_no_extra():

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
-from skclustereval._clusterers.medians import KMedians, KMedoids
+from skclustereval._algorithms.medians import KMedians, KMedoids
 from skclustereval.pyclustering import silhouette, silhouette_ksearch, silhouette_ksearch_type
 
 X = np.random.default_rng(0).random((12, 3))

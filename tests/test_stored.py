@@ -178,7 +178,7 @@ def test_stored_selectors_work(release):
             )
             == 1
         )
-        weights = selector.record_.setup.weights
+        weights = selector._record.weights
         assert selector.score(X, sample_weight=weights) == pytest.approx(
             selector.best_score_, abs=0.05 * bool(selector.silhouette_.stderr) + 1e-9
         )
@@ -190,10 +190,11 @@ def test_stored_selectors_work(release):
         assert selector.best_index_ == ours.SweepDisplay.from_estimator(selector).best_index
         if not isinstance(selector, ours.AutoClusterer):
             assert again.results_.keys() <= selector.results_.keys()
-            other = int(np.isfinite(selector.results_["score"]).argmax())
-            assert_array_equal(
-                selector.choose(X, index=other).labels_, selector.candidate_labels_[other]
-            )
+        for other in np.flatnonzero(np.isfinite(selector.results_["score"]))[[0, -1]]:
+            chosen = selector.choose(X, index=other)
+            assert_array_equal(chosen.labels_, selector.candidate_labels_[other])
+            if hasattr(chosen, "predict"):
+                assert_array_equal(chosen.predict(X), chosen.labels_)
 
 
 @pytest.mark.parametrize("release", RELEASES)
@@ -228,8 +229,6 @@ def test_no_stored_pickle_needs_one_version_of_pandas(path):
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_an_autoclusterer_of_version_0_1():
     auto, rings = load("0.1.1")["selectors"][2]
-    with pytest.raises(ValueError, match="Fit it again to use choose"):
-        auto.choose(rings, k=2)
     assert len(ours.profile_clusters(auto, np.c_[rings, rings[:, 0] > 0]).sizes) == 2
     moons, y = make_moons(300, noise=0.08, random_state=0)
     model = sklearn.clone(auto.best_estimator_).set_params(min_cluster_size=30, min_samples=15)
@@ -255,7 +254,7 @@ def test_unfitted_estimators_open():
 
 def test_a_stored_autoclusterer_knows_its_range():
     narrow, rings = load("0.2.0")["selectors"][2]
-    assert [params["n_clusters"] for params in narrow.record_.setup.grid] == [2, 3]
+    assert narrow._record.recipe.k_values == [2, 3]
     assert narrow.choose(rings, k=3).n_clusters_ == 3
 
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import squareform
 
 from .._distances.interface import MetricLike, MetricParams
 from .._distances.table import canonical, is_known
-from .._inputs.arrays import TableLike
-from .pipelines import Estimator, Params, final_step, is_bare
+from .._inputs.arrays import TableLike, shape_of
+from .pipelines import Estimator, Params, final_prefix, final_step, is_bare
 
 # Similarities that fall as one of our metrics grows.
 _AFFINITIES = {
@@ -33,32 +34,29 @@ _WAY_OUT = (
 
 def metric_of(estimator: Estimator, X: TableLike) -> tuple[MetricLike, dict[str, Any]]:
     """The metric, and its parameters, that matches a clusterer's own."""
-    _, final = final_step(estimator)
+    final = final_step(estimator)
     params = final.get_params(deep=False)
 
-    def refuse(name: str, reason: str) -> ValueError:
-        value = getattr(params[name], "__name__", params[name])
-        return ValueError(
-            f"metric='auto' cannot tell how to score {type(final).__name__}: its "
-            f"{name}={value!r} {reason}. {_WAY_OUT}"
-        )
+    def refuse(reason: str) -> ValueError:
+        what = f"metric='auto' cannot tell how to score {type(final).__name__}"
+        return ValueError(f"{what}: {reason}. {_WAY_OUT}")
+
+    def its(name: str) -> str:
+        return f"its {name}={getattr(params[name], '__name__', params[name])!r}"
 
     for name, value in params.items():
         if _OWN_DISSIMILARITY.search(name) and (callable(value) or isinstance(value, str)):
-            raise refuse(name, "is a dissimilarity of its own")
+            raise refuse(f"{its(name)} is a dissimilarity of its own")
     for name in ("affinity", "kernel"):
         if (value := params.get(name)) is not None:
             if not (isinstance(value, str) and value in _AFFINITIES):
-                raise refuse(name, "gives similarities, not distances")
+                raise refuse(f"{its(name)} gives similarities, not distances")
             return _AFFINITIES[value], {}
     if not params.get("metric") and (doubt := _doubt(estimator, X)):
-        raise ValueError(
-            f"metric='auto' cannot tell how to score {type(final).__name__}: it names no "
-            f"metric, and {doubt}. {_WAY_OUT}"
-        )
+        raise refuse(f"it names no metric, and {doubt}")
     metric = params.get("metric") or "euclidean"
     if not is_known(metric):
-        raise refuse("metric", "is not known here")
+        raise refuse(f"{its('metric')} is not known here")
     metric_params = dict(params.get("metric_params") or {})
     if metric in ("minkowski", "p") and params.get("p") is not None:
         metric_params.setdefault("p", params["p"])
@@ -67,20 +65,20 @@ def metric_of(estimator: Estimator, X: TableLike) -> tuple[MetricLike, dict[str,
 
 def _doubt(estimator: Estimator, X: TableLike) -> str | None:
     """A reason not to assume Euclidean distance for a clusterer that names no metric."""
-    family = type(final_step(estimator)[1]).__mro__
+    family = type(final_step(estimator)).__mro__
     packages = {each.__module__.partition(".")[0] for each in family}
     if packages & {"tslearn", "aeon", "sktime"}:
         return "it is made for time series"
     if any(_NOT_EUCLIDEAN.search(each.__name__) for each in family):
         return "its name suggests another than Euclidean distance"
-    if is_bare(estimator) and len(getattr(X, "shape", ())) != 2:
+    if is_bare(estimator) and len(shape_of(X)) != 2:
         return "the rows of X are not plain vectors"
     return None
 
 
 def categorical_columns(estimator: Estimator, fit_params: Params, X: TableLike) -> list[bool]:
     """Mark the columns that k-modes or k-prototypes treats as categories; empty for others."""
-    prefix, final = final_step(estimator)
+    prefix, final = final_prefix(estimator), final_step(estimator)
     if "cat_dissim" not in (params := final.get_params(deep=False)):
         return []
     if "num_dissim" not in params:
@@ -100,10 +98,8 @@ def common_metric(
         return metric, dict(metric_params or {})
     (metric, params), *others = (metric_of(each, X) for each in estimators)
     for other, other_params in others:
-        alike = params.keys() == other_params.keys() and all(
-            np.array_equal(value, other_params[name]) for name, value in params.items()
-        )
-        if other != metric or not alike:
+        is_alike = other == metric and params.keys() == other_params.keys()
+        if not (is_alike and all(np.array_equal(params[key], other_params[key]) for key in params)):
             raise ValueError(
                 f"The candidates disagree on the metric: {metric!r} {params or ''} and "
                 f"{other!r} {other_params or ''}. Scores compare only under one, so "
@@ -115,7 +111,14 @@ def common_metric(
 def takes_pairwise(estimator: Estimator) -> bool:
     """Whether X has a column for each row; scikit-learn's tags miss some cases."""
     params = estimator.get_params(deep=False)
-    return any(
-        isinstance(value := params.get(name), str) and value.startswith("precomputed")
-        for name in ("metric", "affinity", "kernel")
-    )
+    values = [params.get(name) for name in ("metric", "affinity", "kernel")]
+    return any(isinstance(value, str) and value.startswith("precomputed") for value in values)
+
+
+def square_if_condensed(X: TableLike, estimator: Estimator | None) -> TableLike:
+    """Clusterers take distances only as a square matrix."""
+    is_condensed = isinstance(X, np.ndarray) and X.ndim == 1 and X.dtype.kind in "iuf"
+    final = final_step(estimator)
+    if is_condensed and hasattr(final, "get_params") and takes_pairwise(final):
+        return squareform(X)
+    return X

@@ -5,13 +5,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN
-from sklearn.neighbors import NearestNeighbors
 
-from .._inputs.arrays import TableLike, dense
+from .._distances.nearest import nearest_rows
+from .._distances.table import prepare
+from .._inputs.arrays import TableLike, shape_of
 from .._inputs.fingerprint import fingerprint
 from .._inputs.tables import count_rows, take_rows
 from .._metrics.rand import agreement
-from .dissimilarity import takes_pairwise
+from .dissimilarity import metric_of, takes_pairwise
 from .labelling import call, fit_labels
 from .parameters import takes_k
 from .pipelines import Estimator, Params
@@ -41,8 +42,8 @@ def label_rows(model: Estimator, X: TableLike, weights: NDArray | None, params: 
         return _by_core_rows(model, X)
     fitted = getattr(model, "labels_", None)
     transfers = fitted is None or takes_k(model)
-    square = not takes_pairwise(model) or len(set(X.shape)) == 1
-    if square and (transfers or len(fitted) == count_rows(X)):  # type: ignore[arg-type]
+    is_square = not takes_pairwise(model) or len(set(shape_of(X))) == 1
+    if is_square and (transfers or shape_of(fitted) == (count_rows(X),)):
         labels = fit_labels(clone(model), X, {**tail_params([], model, {}, weights), **params})
         if transfers or agreement(np.asarray(fitted), labels) >= SAME_ROWS:
             return labels
@@ -58,21 +59,24 @@ def _by_core_rows(model: DBSCAN, X: TableLike) -> NDArray:
     core, n = model.core_sample_indices_, count_rows(X)
     if not len(core):
         return np.full(n, -1)
-    if n == len(model.labels_) and fingerprint(take_rows(X, core)) == fingerprint(
-        model.components_
-    ):
+    has_own_length = n == len(model.labels_)
+    if has_own_length and fingerprint(take_rows(X, core)) == fingerprint(model.components_):
         return model.labels_  # which also settles rows that two clusters reach
     if model.metric == "precomputed":
-        lengths = np.array(dense(X), float)[:, core]
-        if sparse.issparse(X):  # an absent entry is beyond the radius
-            lengths[
-                ~dense(type(X)((np.ones(X.nnz, bool), X.indices, X.indptr), X.shape))[:, core]
-            ] = np.inf
-        nearest, length = lengths.argmin(axis=1), lengths.min(axis=1)
+        lengths = _with_absent_as_infinite(X)[:, core]
+        length, nearest = lengths.min(axis=1), lengths.argmin(axis=1)
     else:
-        search = NearestNeighbors(
-            n_neighbors=1, metric=model.metric, metric_params=model.metric_params, p=model.p or 2
-        )
-        rows = X if sparse.issparse(X) else np.asarray(X)
-        length, nearest = map(np.ravel, search.fit(model.components_).kneighbors(rows))
-    return np.where(length <= model.eps, model.labels_[core][nearest], -1)
+        stored = prepare(model.components_, *metric_of(model, X))
+        both = stored.with_new_rows(stored.metric.transform(X))
+        lengths, found = nearest_rows(both, np.arange(stored.n, both.n), np.arange(stored.n), 1)
+        length, nearest = np.ldexp(lengths[:, 0], stored.metric.exponent), found[:, 0]
+    return np.where(length <= model.eps * (1 + 1e-9), model.labels_[core][nearest], -1)
+
+
+def _with_absent_as_infinite(distances: TableLike) -> NDArray:
+    """In a sparse matrix, an absent entry is beyond the radius."""
+    if not sparse.issparse(distances):
+        return np.asarray(distances, float)
+    entries, lengths = distances.tocoo(), np.full(distances.shape, np.inf)
+    lengths[entries.row, entries.col] = entries.data
+    return lengths

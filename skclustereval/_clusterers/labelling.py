@@ -12,11 +12,12 @@ from .._inputs.arrays import TableLike
 from .._inputs.names import check_columns, without_names
 from .._inputs.numbers import read_numbers
 from .._inputs.tables import as_table
-from .._metrics.clustering import NoiseLabels
+from .._metrics.labeling import NoiseLabels
 from .._runtime.threads import blas_share
 from .dissimilarity import takes_pairwise
 from .kmeans import kmeans_predict
-from .pipelines import Estimator, Params, final_step, is_bare, split, transformed
+from .parameters import is_scikit_learns
+from .pipelines import Estimator, Params, final_step, is_bare, leading_steps, transformed
 
 
 def fit_labels(estimator: Estimator, X: TableLike, params: Params) -> NDArray:
@@ -25,7 +26,7 @@ def fit_labels(estimator: Estimator, X: TableLike, params: Params) -> NDArray:
     if hasattr(estimator, "fit_predict") and accepts(estimator.fit_predict, params):
         return np.asarray(estimator.fit_predict(X, **params))
     estimator.fit(X, **params)
-    _, final = final_step(estimator)
+    final = final_step(estimator)
     if not hasattr(final, "labels_"):
         raise TypeError(
             f"{type(final).__name__} is not a clusterer: it has neither fit_predict "
@@ -43,22 +44,14 @@ def accepts(method: Callable, params: Params) -> bool:
 
 def call(model: Estimator, method: str, X: TableLike, params: Params) -> TableLike:
     """Use a fitted model, and keep it from changing X."""
-    final = final_step(model)[1]
+    final = final_step(model)
     with blas_share():
-        if params or method == "transform" or not _takes_only_numbers(final):
+        if params or method == "transform" or not is_scikit_learns(final) or takes_pairwise(final):
             return getattr(model, method)(deepcopy(X), **params)
-        X = as_table(transformed(split(model, set())[0], X))
+        X = as_table(transformed(leading_steps(model), X))
         if type(final) is KMeans:
             return kmeans_predict(final, X)
         return _call_on_floats(final, method, X)
-
-
-def _takes_only_numbers(clusterer: Estimator) -> bool:
-    """Whether it is one of scikit-learn's own, and is fitted on features."""
-    module = type(clusterer).__module__
-    return module.startswith(("sklearn.cluster", "sklearn.mixture")) and not takes_pairwise(
-        clusterer
-    )
 
 
 def _call_on_floats(clusterer: Estimator, method: str, X: TableLike) -> TableLike:
@@ -73,13 +66,13 @@ def _call_on_floats(clusterer: Estimator, method: str, X: TableLike) -> TableLik
 
 def noise_labels(estimators: Sequence[Estimator], noise_label: Hashable) -> NoiseLabels:
     """scikit-learn's HDBSCAN also labels rows with infinities -2, and with missing values -3."""
-    marks_gaps = any(isinstance(final_step(each)[1], HDBSCAN) for each in estimators)
+    marks_gaps = any(isinstance(final_step(each), HDBSCAN) for each in estimators)
     return (noise_label, -2, -3) if marks_gaps else (noise_label,)
 
 
 def runs_in_threads(estimator: Estimator) -> bool:
     """Whether fits release the GIL, so that threads do without processes' start-up."""
-    return is_bare(estimator) and type(final_step(estimator)[1]) in (KMeans, BisectingKMeans)
+    return is_bare(estimator) and type(final_step(estimator)) in (KMeans, BisectingKMeans)
 
 
 def predict_renaming(

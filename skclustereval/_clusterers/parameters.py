@@ -5,14 +5,14 @@ from scipy import sparse
 from sklearn.base import clone
 
 from .._inputs.tables import take_square
-from .pipelines import Estimator, Params, final_step, is_bare
+from .pipelines import Estimator, Params, final_prefix, final_step
 
 # In this order: SpectralClustering has both.
 K_NAMES = ("n_clusters", "n_components")
 
 
 def check_clusterer(estimator: Estimator) -> None:
-    _, final = final_step(estimator)
+    final = final_step(estimator)
     if isinstance(final, type):
         raise TypeError(f"Pass an instance, such as {final.__name__}(), not the class.")
     if not (hasattr(final, "fit") and hasattr(final, "get_params")):
@@ -22,14 +22,14 @@ def check_clusterer(estimator: Estimator) -> None:
         )
 
 
-def needs_table(estimator: Estimator) -> bool:
-    """Whether X goes straight to one of scikit-learn's clusterers. Others may take series."""
-    return is_bare(estimator) and type(final_step(estimator)[1]).__module__.startswith("sklearn.")
+def is_scikit_learns(clusterer: Estimator) -> bool:
+    """Those take only a table of numbers. Others may take series, or text."""
+    return type(clusterer).__module__.startswith(("sklearn.cluster", "sklearn.mixture"))
 
 
 def k_parameter(estimator: Estimator) -> str | None:
     """The full name of the parameter that sets the number of clusters."""
-    prefix, final = final_step(estimator)
+    prefix, final = final_prefix(estimator), final_step(estimator)
     params = final.get_params(deep=False)
     return next((prefix + name for name in K_NAMES if name in params), None)
 
@@ -42,18 +42,15 @@ def takes_k(estimator: Estimator) -> bool:
 
 def is_fooled_by_copies(estimator: Estimator) -> bool:
     """Whether repeated rows pass for dense spots, as they do where nearest neighbours count."""
-    params = final_step(estimator)[1].get_params(deep=False)
+    params = final_step(estimator).get_params(deep=False)
     by_count = "min_samples" in params and params.get("eps") is None
-    return (
-        by_count
-        or params.get("affinity") == "nearest_neighbors"
-        or params.get("connectivity") is not None
-    )
+    by_graph = params.get("affinity") == "nearest_neighbors"
+    return by_count or by_graph or params.get("connectivity") is not None
 
 
 def for_rows(estimator: Estimator, n: int, rows: NDArray) -> Params:
     """Parameters that have a row and a column for each of n rows, cut down to some of them."""
-    prefix, final = final_step(estimator)
+    prefix, final = final_prefix(estimator), final_step(estimator)
     return {
         prefix + name: take_square(value.tocsr() if sparse.issparse(value) else value, rows)
         for name, value in final.get_params(deep=False).items()

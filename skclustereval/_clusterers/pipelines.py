@@ -1,7 +1,7 @@
 """Taking Pipelines apart, and putting them back together."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from sklearn.base import clone
@@ -15,13 +15,31 @@ Estimator: TypeAlias = Any
 Params: TypeAlias = Mapping[str, Any]
 
 
-def final_step(estimator: Estimator) -> tuple[str, Estimator]:
-    """The clusterer at the end of any Pipelines, and its parameters' prefix."""
-    prefix = ""
+def final_step(estimator: Any) -> Any:
+    """What stands at the end of any Pipelines."""
     while isinstance(estimator, Pipeline):
-        name, estimator = estimator.steps[-1]
-        prefix += f"{name}__"
-    return prefix, estimator
+        estimator = estimator.steps[-1][1]
+    return estimator
+
+
+def final_prefix(estimator: Estimator) -> str:
+    """What the names of the final step's parameters start with."""
+    if not isinstance(estimator, Pipeline):
+        return ""
+    name, last = estimator.steps[-1]
+    return f"{name}__{final_prefix(last)}"
+
+
+def leading_steps(estimator: Estimator) -> Pipeline | None:
+    """All but the final step."""
+    return split(estimator, set())[0]
+
+
+def without_search(estimator: Any) -> Any:
+    """The winner of a fitted GridSearchCV or its kin; anything else as it is."""
+    while hasattr(estimator, "cv_results_"):
+        estimator = estimator.best_estimator_
+    return estimator
 
 
 def is_bare(estimator: Estimator) -> bool:
@@ -72,7 +90,7 @@ def first_step_params(pipeline: Pipeline, params: Params) -> Params:
     }
 
 
-def split(estimator: Estimator, varying: set[str]) -> tuple[Pipeline | None, Estimator]:
+def split(estimator: Estimator, varying: Collection[str]) -> tuple[Pipeline | None, Estimator]:
     """The leading steps that no `varying` parameter touches, and the rest.
 
     Both halves keep the whole's parameter names.
@@ -121,6 +139,12 @@ def steps_of(estimator: Estimator) -> Iterator[Estimator]:
 
 def can_transform(fitted: Estimator) -> bool:
     return all(hasattr(step, "transform") for step in steps_of(fitted))
+
+
+def serves(estimator: Estimator, method: str) -> bool:
+    """A Pipeline claims a method whether or not its steps can serve it."""
+    is_claimed = hasattr(estimator, method) and hasattr(final_step(estimator), method)
+    return is_claimed and can_transform(leading_steps(estimator))
 
 
 def is_embedding(step: Estimator) -> bool:

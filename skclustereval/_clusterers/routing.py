@@ -7,7 +7,7 @@ from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import has_fit_parameter
 
-from .pipelines import Estimator, Params, final_step, owns
+from .pipelines import Estimator, Params, final_prefix, final_step, owns
 
 
 def routing_enabled() -> bool:
@@ -24,7 +24,7 @@ def requested(estimator: Estimator, method: str, params: Params) -> Params:
 
 
 def takes_weights(estimator: Estimator) -> bool:
-    return has_fit_parameter(final_step(estimator)[1], "sample_weight")
+    return has_fit_parameter(final_step(estimator), "sample_weight")
 
 
 def head_params(head: Estimator, params: Params, weights: NDArray | None) -> Params:
@@ -44,7 +44,7 @@ def tail_params(
         key: value for key, value in params.items() if not any(owns(head, key) for head in heads)
     }
     if weights is not None and takes_weights(tail):
-        mine.setdefault(final_step(tail)[0] + "sample_weight", weights)
+        mine.setdefault(final_prefix(tail) + "sample_weight", weights)
     return mine
 
 

@@ -17,29 +17,27 @@ from .pipelines import Estimator, final_step, with_final
 
 
 def shares_tree(estimator: Estimator) -> bool:
-    _, final = final_step(estimator)
+    final = final_step(estimator)
     if type(final) not in (AgglomerativeClustering, Birch) or not is_count(final.n_clusters):
         return False
     if type(final) is Birch:
         return bool(final.compute_labels)
-    return final.distance_threshold is None and (
-        final.connectivity is None
-        or final.compute_full_tree is True
-        or (final.compute_full_tree == "auto" and final.n_clusters < AGGLOMERATIVE_EARLY_STOP)
-    )
+    is_whole = final.connectivity is None or final.compute_full_tree is True
+    is_small = final.compute_full_tree == "auto" and final.n_clusters < AGGLOMERATIVE_EARLY_STOP
+    return final.distance_threshold is None and (is_whole or is_small)
 
 
 def whole_tree(estimator: Estimator) -> Estimator:
     """A clone whose fit builds the tree, and does not cut it."""
     whole = clone(estimator)
-    _, final = final_step(whole)
+    final = final_step(whole)
     final.set_params(n_clusters=None if type(final) is Birch else 1)
     return whole
 
 
 def cut_tree(whole: Estimator, k: int) -> tuple[Estimator, NDArray]:
     """The fitted model with k clusters, and its labels."""
-    model = copy.copy(final_step(whole)[1]).set_params(n_clusters=k)
+    model = copy.copy(final_step(whole)).set_params(n_clusters=k)
     if type(model) is Birch:
         leaves = model.labels_
         model.labels_ = model.partial_fit().subcluster_labels_[leaves]

@@ -1,1 +1,1 @@
-"""Judging a clustering, and describing its clusters."""
+"""Judging a clustering."""

@@ -4,15 +4,15 @@ from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from .._distances.interface import MetricLike, MetricParams
 from .._inputs.arrays import Seed, TableLike, VectorLike
+from .._inputs.sampling import draw_seed
 from .._metrics.result import score_title
+from .._model.fitted import FittedClustering
+from .._model.sources import ClusteringLike, read_clustering
 from .._runtime.progress import progress_bar
 from .._runtime.workers import check_n_jobs
-from .._search.record import Record
-from .._selection.sources import Source, training_data
 from .checks import CHECKS
 from .examination import Examination, Skipped
 from .gap import gap_statistic
@@ -23,13 +23,13 @@ SECOND_OPINIONS = ("indices", "gap")
 
 
 def diagnose(
-    selector: Source,
+    clustering: ClusteringLike,
     X: TableLike,
     *,
     checks: Iterable[str] | None = None,
     metric: MetricLike = "auto",
     metric_params: MetricParams | None = None,
-    sample_weight: VectorLike = None,
+    sample_weight: VectorLike | None = None,
     noise_label: Hashable = -1,
     n_jobs: int | None = None,
     random_state: Seed = None,
@@ -44,7 +44,7 @@ def diagnose(
 
     Parameters
     ----------
-    selector : selector, clusterer or array-like of shape (n_samples,)
+    clustering : selector, clusterer or array-like of shape (n_samples,)
         A fitted SilhouetteKSelector, SilhouetteSearch or AutoClusterer; any fitted
         clusterer; a Pipeline that ends in one of those; or labels from any tool.
     X : array-like, sparse matrix or data frame
@@ -87,15 +87,23 @@ def diagnose(
     """
     check_n_jobs(n_jobs)
     wanted = _read_checks(checks)
-    seed = int(check_random_state(random_state).randint(2**31 - 1))
-    training = training_data(
-        selector, X, metric, metric_params, sample_weight, noise_label, seed, n_jobs
+    seed = draw_seed(random_state)
+    fitted = read_clustering(
+        clustering,
+        X,
+        metric=metric,
+        metric_params=metric_params,
+        sample_weight=sample_weight,
+        noise_label=noise_label,
+        seed=seed,
+        n_jobs=n_jobs,
     )
-    exam, results = Examination(training, seed, n_jobs), training.record.results
-    ks = results.get("k", results["n_clusters"])
-    indices = {"k": ks.copy(), "silhouette": results["score"].copy()}
+    exam, record = Examination(fitted, seed, n_jobs), fitted.record
+    ks = record.ks if record else np.array([fitted.labeling.n_clusters])
+    scores = record.results["score"] if record else np.array([fitted.silhouette.score])
+    indices = {"k": ks.copy(), "silhouette": scores.copy()}
     indices |= {name: np.full(len(ks), np.nan) for name in (*CENTROID_INDICES, "gap", "gap_stderr")}
-    favoured = {"silhouette": int(ks[np.nanargmax(results["score"].round(12))])}
+    favoured = {"silhouette": int(ks[np.nanargmax(scores.round(12))])}
     skipped: dict[str, str] = {}
 
     with progress_bar("Diagnosing", verbose) as advance:
@@ -115,7 +123,7 @@ def diagnose(
                     exam.found[code] = None if overruled else row.check(exam)
         if "indices" in wanted:
             with step("indices"):
-                values, choices = centroid_indices(exam, ks)
+                values, choices = centroid_indices(exam, ks, np.isfinite(scores))
                 indices, favoured = indices | values, favoured | choices
         if "gap" in wanted:
             with step("gap"):
@@ -123,33 +131,26 @@ def diagnose(
                 if peak is None:
                     raise Skipped("it never peaked, but was still rising at the largest k")
                 favoured["gap"] = peak
-    if len(set(ks[np.isfinite(results["score"])])) < 2:  # there is nothing to favour it over
+    if len(set(ks[np.isfinite(scores)])) < 2:  # there is nothing to favour it over
         favoured = {}
     findings = [Finding(code, message) for code, message in exam.found.items() if message]
-    return Diagnosis(
-        _summary(training.record), findings, indices, favoured, exam.stability, skipped
-    )
+    return Diagnosis(_summary(fitted), findings, indices, favoured, exam.stability, skipped)
 
 
 def _read_checks(checks: Iterable[str] | None) -> list[str]:
     known = [*CHECKS, *SECOND_OPINIONS]
-    wanted = (
-        known
-        if checks is None
-        else [checks]
-        if isinstance(checks, str)
-        else list(dict.fromkeys(checks))
-    )
+    if checks is None:
+        return known
+    wanted = [checks] if isinstance(checks, str) else list(dict.fromkeys(checks))
     if unknown := [name for name in wanted if name not in known]:
         raise ValueError(f"Unknown check {unknown[0]!r}. Choose from: {', '.join(known)}.")
     return wanted
 
 
-def _summary(record: Record) -> str:
-    result, name = record.silhouette, record.candidate_names()[record.best_index]
-    subject = f"The winner, {name}," if record.fingerprint is not None else "The clustering"
-    title = score_title(result.metric)
+def _summary(fitted: FittedClustering) -> str:
+    result = fitted.silhouette
+    subject = f"The winner, {fitted.record.best_name}," if fitted.record else "The clustering"
     return (
-        f"{subject} has {np.count_nonzero(result.cluster_sizes)} clusters, "
-        f"and its {title} is {result.score:.3f}."
+        f"{subject} has {fitted.labeling.n_clusters} clusters, "
+        f"and its {score_title(result.metric)} is {result.score:.3f}."
     )

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._distances.centres import squares_to_centroids
 from .._inputs.weights import Weights
-from .._search.fits import FitInputs
+from .._model.recipe import FitInputs
 from .._search.kmeans import KMeansFamily
 from .._structure.coordinates import NARROW, coordinates, leading_axes
 from .._structure.repeats import distinct_rows, independent_sample
 from .examination import Examination, Skipped
-from .indices import squares_to_centroids
 
 SAMPLE_ROWS, REFERENCES, LARGEST_K = 800, 10, 64
 
@@ -35,7 +35,7 @@ def _levelling_off(gaps: NDArray, errors: NDArray) -> int:
 
 def gap_statistic(exam: Examination, ks: NDArray) -> tuple[NDArray, NDArray, int | None]:
     """Each k's gap and its error, and the favoured k: None if the gap is rising to the end."""
-    rng, data = exam.rng("gap"), exam.training.data
+    rng, data = exam.rng("gap"), exam.fitted.data
     rows, weights = independent_sample(data, distinct_rows(data), SAMPLE_ROWS, rng)
     tried = np.unique(ks[(ks > 1) & (ks <= min(len(rows) / 2, LARGEST_K))])
     if len(tried) < 2:
@@ -49,8 +49,5 @@ def gap_statistic(exam: Examination, ks: NDArray) -> tuple[NDArray, NDArray, int
     errors = logs.std(axis=0, ddof=1) * np.sqrt(1 + 1 / REFERENCES)
     favoured = int(np.r_[1, tried][_levelling_off(gaps, errors)])
     places = np.where(np.isin(ks, tried), tried.searchsorted(ks) + 1, -1)
-    return (
-        np.append(gaps, np.nan)[places],
-        np.append(errors, np.nan)[places],
-        None if favoured == tried[-1] else favoured,
-    )
+    gaps, errors = np.append(gaps, np.nan)[places], np.append(errors, np.nan)[places]
+    return gaps, errors, None if favoured == tried[-1] else favoured

@@ -5,20 +5,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from .._distances.centres import group_means
-from .._inputs.arrays import Points, dense, squared_lengths, used_columns
-from .._inputs.tables import covering_rows
+from .._distances.centres import squares_to_centroids
+from .._inputs.arrays import Points, squared_lengths, used_columns
+from .._inputs.sampling import sample_rows, share_out
 from .examination import Examination, Skipped
 
-MOST_ROWS, FEWEST_ROWS, MOST_CELLS = 50_000, 1000, 2**22
+# The indices are of a sample of up to this many rows, or of as many as have this many cells.
+SAMPLE_ROWS, FEWEST_ROWS, MOST_CELLS = 50_000, 1000, 2**22
 CENTROID_INDICES = ("calinski_harabasz", "davies_bouldin", "inertia")
-
-
-def squares_to_centroids(X: Points, codes: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
-    """The weighted centroids, and each row's squared distance to its own."""
-    centroids = dense(group_means(X, codes, weights))
-    own = (X @ centroids.T)[np.arange(len(codes)), codes]
-    return centroids, (squared_lengths(X) - 2 * own + squared_lengths(centroids)[codes]).clip(0)
 
 
 def _indices(X: Points, codes: NDArray, weights: NDArray, n: float) -> tuple[float, float, float]:
@@ -26,29 +20,25 @@ def _indices(X: Points, codes: NDArray, weights: NDArray, n: float) -> tuple[flo
     centroids, squares = squares_to_centroids(X, codes, weights)
     sizes, within, k = np.bincount(codes, weights), weights @ squares, len(centroids)
     between = sizes @ squared_lengths(centroids - sizes @ centroids / sizes.sum())
-    spreads, gaps = (
-        np.bincount(codes, weights * np.sqrt(squares)) / sizes,
-        cdist(centroids, centroids),
-    )
+    spreads = np.bincount(codes, weights * np.sqrt(squares)) / sizes
+    gaps = cdist(centroids, centroids)
     ratios = np.divide(spreads[:, None] + spreads, gaps, out=np.zeros(gaps.shape), where=gaps > 0)
     variance_ratio = between / within * (n - k) / (k - 1) if within else np.inf
     return variance_ratio, ratios.max(axis=1).mean(), within
 
 
-def centroid_indices(exam: Examination, ks: NDArray) -> tuple[dict[str, NDArray], dict[str, int]]:
+def centroid_indices(
+    exam: Examination, ks: NDArray, is_sound: NDArray
+) -> tuple[dict[str, NDArray], dict[str, int]]:
     """Noise is left out."""
-    training, data = exam.training, exam.training.data.direct
+    fitted, data = exam.fitted, exam.fitted.data.direct
     if not exam.has_coordinates:
         raise Skipped("this metric gives the rows no coordinates")
     width = data.points.nnz / data.n if sparse.issparse(data.points) else data.points.shape[1]
-    most = int(np.clip(MOST_CELLS / max(width, 1), FEWEST_ROWS, MOST_ROWS))
-    strata = exam.clustering.codes.astype(np.intp) + 1
-    rows = covering_rows(exam.clustering.codes, data.weights.values, most, exam.rng("indices"))
-    # A small cluster is over-represented, so each of its rows stands for fewer.
-    stands_for = (
-        np.bincount(strata, data.weights.values > 0)[strata[rows]]
-        / np.bincount(strata[rows])[strata[rows]]
-    )
+    most = int(np.clip(MOST_CELLS / max(width, 1), FEWEST_ROWS, SAMPLE_ROWS))
+    winner = fitted.labeling.codes
+    sample = sample_rows(data.weights, most, exam.rng("indices"), winner)
+    rows = sample.rows
     X = data.points[rows]
     if data.metric.name not in ("cosine", "correlation"):
         X = data.metric.coordinates(X)
@@ -56,10 +46,10 @@ def centroid_indices(exam: Examination, ks: NDArray) -> tuple[dict[str, NDArray]
     X = used_columns(X) if sparse.issparse(X) else (X - X.mean(axis=0)).astype(np.float64)
     size = float(abs(X).max()) or 1.0
     X, values = X / size, np.full((3, len(ks)), np.nan)
-    weights = stands_for * data.weights.original[rows]
-    counts = stands_for * data.weights.counts[rows]
-    for i in np.isfinite(exam.record.results["score"]).nonzero()[0]:
-        codes = training.clustering(i, rows).codes
+    weights = share_out(data.weights.original, winner, sample)
+    counts = share_out(data.weights.counts, winner, sample)
+    for i in is_sound.nonzero()[0].tolist():
+        codes = fitted.candidate(i, rows).codes
         keep = codes >= 0
         if 1 < codes.max() + 1 < (n := counts[keep].sum()):
             values[:, i] = _indices(X if keep.all() else X[keep], codes[keep], weights[keep], n)
@@ -73,9 +63,8 @@ def centroid_indices(exam: Examination, ks: NDArray) -> tuple[dict[str, NDArray]
         if (elbow := _elbow(np.r_[1, ks], np.r_[whole, values[2]])) is not None:
             favoured["inertia"] = elbow
     with np.errstate(over="ignore"):  # back to the user's unit
-        values[2] *= np.square(
-            np.ldexp(size, data.metric.exponent // getattr(data.metric, "degree", 1))
-        )
+        exponent = data.metric.exponent // getattr(data.metric, "degree", 1)
+        values[2] *= np.square(np.ldexp(size, exponent))
     return dict(zip(CENTROID_INDICES, values, strict=True)), favoured
 
 

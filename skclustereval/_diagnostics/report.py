@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.html import literal
+from .._runtime.stored import Stored
 from .checks import CHECKS
 
 INDEX_TITLES = {
@@ -20,7 +21,7 @@ INDEX_TITLES = {
 
 
 @dataclass(frozen=True)
-class Finding:
+class Finding(Stored):
     """One reason to doubt a clustering.
 
     Attributes
@@ -46,7 +47,7 @@ class Finding:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Diagnosis:
+class Diagnosis(Stored):
     """What `diagnose` found. Print it, or show it in a notebook.
 
     Attributes
@@ -98,18 +99,13 @@ class Diagnosis:
             opinions = (f"{INDEX_TITLES[name]} {k}" for name, k in self.favoured.items())
             notes.append(f"Number of clusters favoured: {', '.join(opinions)}.")
         if len(known := self.cluster_stability[np.isfinite(self.cluster_stability)]):
-            notes.append(
-                f"Cluster stability (mean Jaccard): {known.min():.2f} to {known.max():.2f}."
-            )
+            span = f"{known.min():.2f} to {known.max():.2f}"
+            notes.append(f"Cluster stability (mean Jaccard): {span}.")
         return notes + [f"Skipped {name}: {why}." for name, why in self.skipped.items()]
 
     def __repr__(self) -> str:
-        lines = [
-            self.verdict,
-            self.summary,
-            *(f"- {finding}" for finding in self.findings),
-            *self._notes(),
-        ]
+        findings = [f"- {finding}" for finding in self.findings]
+        lines = [self.verdict, self.summary, *findings, *self._notes()]
         return "\n".join(fill(line, 88, subsequent_indent="  ") for line in lines)
 
     def _repr_html_(self) -> str:

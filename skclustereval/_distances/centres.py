@@ -18,13 +18,18 @@ def indicators(codes: NDArray, values: NDArray | None = None) -> sparse.csr_arra
 
 def group_means(X: Points, codes: NDArray, weights: NDArray | None = None) -> Points:
     """The weighted mean of each group, which are numbered from 0; zeros for an empty one."""
-    weights, totals = (
-        np.ones(len(codes)) if weights is None else weights,
-        np.bincount(codes, weights),
-    )
+    weights = np.ones(len(codes)) if weights is None else weights
+    totals = np.bincount(codes, weights)
     shares = weights / np.where(totals > 0, totals, 1)[codes]
     means = indicators(codes, shares.astype(X.dtype)).T @ X
     return means.tocsr() if sparse.issparse(means) else means
+
+
+def squares_to_centroids(X: Points, codes: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:
+    """The weighted centroids, and each row's squared distance to its own."""
+    centroids = dense(group_means(X, codes, weights))
+    own = (X @ centroids.T)[np.arange(len(codes)), codes]
+    return centroids, (squared_lengths(X) - 2 * own + squared_lengths(centroids)[codes]).clip(0)
 
 
 def nearest_centre(X: Points, centres: Points, threads: int = 1) -> tuple[NDArray, NDArray]:

@@ -116,6 +116,9 @@ class PreparedData:
         points = self.metric.take(self.points, rows)
         return replace(self, points=points, weights=self.weights.take(rows))
 
+    def unweighted(self) -> "PreparedData":
+        return replace(self, weights=Weights(np.ones(self.n)))
+
     def with_new_rows(self, new: Points) -> "PreparedData":
         """Transformed rows appended with weight 0, so that they are only ever queries."""
         if sparse.issparse(self.points):

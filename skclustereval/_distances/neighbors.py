@@ -1,7 +1,6 @@
 """Searching for near rows, by k-d tree or by tiles, under any metric."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from .._inputs.weights import Weights
 from .._runtime.memory import budget, pieces
 from .._runtime.workers import map_threads
 from . import tuning
@@ -33,12 +31,9 @@ class Search(Protocol):
 
 def uses_tree(data: PreparedData) -> bool:
     points = data.points
-    return (
-        data.metric.tree_power is not None
-        and not sparse.issparse(points)
-        and points.shape[1] <= tuning.TREE_COLUMNS
-        and points.dtype.itemsize <= 8
-    )
+    if data.metric.tree_power is None or sparse.issparse(points):
+        return False
+    return points.shape[1] <= tuning.TREE_COLUMNS and points.dtype.itemsize <= 8
 
 
 def search_for(data: PreparedData, threads: int) -> Search:
@@ -47,9 +42,7 @@ def search_for(data: PreparedData, threads: int) -> Search:
 
 def _kernel(data: PreparedData) -> Kernel:
     """Without weights, under which every row is at distance 0 from itself."""
-    return data.cached(
-        "kernel", lambda: data.kernel(replace(data, weights=Weights(np.ones(data.n))), None)
-    )
+    return data.cached("kernel", lambda: data.kernel(data.unweighted(), None))
 
 
 def distances(data: PreparedData, sources: NDArray, targets: NDArray) -> NDArray:
@@ -78,9 +71,8 @@ class _TreeSearch:
             return tree.query(self.points[rows[cut]], k, p=self.power)
 
         cuts = pieces(len(rows), tuning.TREE_BATCH / (k + 3))
-        lengths, found = map(
-            np.concatenate, zip(*map_threads(query, cuts, self.threads), strict=True)
-        )
+        parts = zip(*map_threads(query, cuts, self.threads), strict=True)
+        lengths, found = map(np.concatenate, parts)
         return lengths.reshape(len(rows), k), found.reshape(len(rows), k)
 
     def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:

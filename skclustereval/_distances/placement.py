@@ -54,6 +54,9 @@ class Placement(NamedTuple):
     def undo(self, placed: NDArray) -> NDArray:
         return (placed + self.origin) / self.factor
 
+    def undo_squares(self, squares: float) -> float:
+        return squares / self.factor / self.factor  # the factor's own square may overflow
+
 
 def _factor(points: Points) -> float:
     limit = np.finfo(points.dtype).maxexp - 2

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.arrays import TableLike, VectorLike, is_count
+from .._inputs.arrays import TableLike, VectorLike, check_count
 from .._inputs.labels import check_length
 from .._inputs.weights import Weights, read_weights
 from .._runtime.memory import budget, reuse_freed_memory
@@ -101,8 +101,7 @@ def canonical(metric: Any, params: MetricParams | None) -> tuple[MetricLike, dic
 
 def _density_params(params: dict[str, Any]) -> dict[str, Any]:
     min_samples = params.pop("min_samples", DEFAULT_MIN_SAMPLES)
-    if not is_count(min_samples):
-        raise ValueError(f"min_samples must be an integer >= 1, not {min_samples!r}.")
+    check_count("min_samples", min_samples)
     base = params.pop("metric", "euclidean")
     if base == "density":
         raise ValueError("The base metric of 'density' cannot be 'density' itself.")
@@ -129,7 +128,7 @@ def prepare(
     X: TableLike,
     metric: MetricLike = "euclidean",
     params: MetricParams | None = None,
-    sample_weight: VectorLike = None,
+    sample_weight: VectorLike | None = None,
     *,
     shuffle: NDArray | None = None,
     keep: int | None = None,

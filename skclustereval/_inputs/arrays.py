@@ -1,8 +1,8 @@
 """What the readers share: arrays of other libraries, sparse matrices and missing values."""
 
 import sys
-from numbers import Integral
-from typing import Any, TypeAlias
+from numbers import Integral, Real
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,11 @@ Seed: TypeAlias = int | np.random.RandomState | None
 def is_instance(value: object, module: str, name: str) -> bool:
     """`isinstance`, for a class of an optional package, without importing that."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def shape_of(X: object) -> tuple[int, ...]:
+    """Empty for what has no shape, such as a list."""
+    return tuple(getattr(X, "shape", ()))
 
 
 def to_host(array: TableLike) -> TableLike:
@@ -41,10 +46,17 @@ def canonical_csr(X: Points) -> Points:
     return matrix
 
 
-def used_columns(X: Points) -> Points:
-    """A CSR matrix without its empty columns, which after hashing are most of them."""
+def columns_in_use(X: Points) -> NDArray | None:
+    """Of a CSR matrix whose columns are mostly empty, as after hashing; otherwise None."""
+    if not sparse.issparse(X):
+        return None
     used = np.bincount(X.indices, minlength=1).nonzero()[0]
-    return X[:, used] if 0 < len(used) < X.shape[1] / 2 else X
+    return used if 0 < len(used) < X.shape[1] / 2 else None
+
+
+def used_columns(X: Points) -> Points:
+    used = columns_in_use(X)
+    return X if used is None else X[:, used]
 
 
 def dense(X: Points) -> NDArray:
@@ -74,5 +86,19 @@ def is_missing(value: object) -> bool:
     return value is None or (same is not True and same is not np.True_ and not np.ndim(same))
 
 
-def is_count(value: object) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
+def is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def is_integer(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def is_count(value: Any) -> bool:
+    return is_integer(value) and bool(value >= 1)
+
+
+def check_count(name: str, value: object, or_none: bool = False) -> None:
+    if not (is_count(value) or (or_none and value is None)):
+        allowed = "None or an integer >= 1" if or_none else "an integer >= 1"
+        raise ValueError(f"{name} must be {allowed}, not {value!r}.")

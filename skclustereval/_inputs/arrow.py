@@ -55,9 +55,8 @@ def read_dictionary(column: Any) -> tuple[NDArray, NDArray]:
 
 
 def _is_view(kind: Any) -> bool:
-    return "string_view" in (str(kind), str(getattr(kind, "value_type", ""))) and (
-        not kind.num_fields
-    )
+    types = str(kind), str(getattr(kind, "value_type", ""))
+    return "string_view" in types and not kind.num_fields
 
 
 def _without_views(chunk: Any) -> Any:

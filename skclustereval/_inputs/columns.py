@@ -10,7 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import TableLike, dense, is_missing
+from .arrays import TableLike, dense, is_missing, shape_of
 from .labels import factorize
 from .refusals import NESTED, check_container, check_two_dimensional, nested_cells
 from .series import Categories, read_categories, read_present, read_vector
@@ -101,7 +101,7 @@ def is_complete_numbers(X: TableLike) -> bool:
 
 def check_table(X: TableLike) -> None:
     """Raise unless X has rows and columns."""
-    if len(getattr(X, "shape", ())) != 2:
+    if len(shape_of(X)) != 2:
         check_two_dimensional(read_cells(dense(X)), X)
 
 
@@ -152,21 +152,18 @@ def _from_array(name: Hashable, cells: NDArray) -> Column:
     kind = cells.dtype.kind
     if kind == "c":
         raise ValueError("Complex data not supported: split X into real columns.")
-    if kind in "biu":
-        values = cells.astype(np.int8) if kind == "b" else cells
-        return Column(
-            name, "boolean" if kind == "b" else "number", values, np.zeros(len(cells), bool)
-        )
+    if kind == "b":
+        return Column(name, "boolean", cells.astype(np.int8), np.zeros(len(cells), bool))
+    if kind in "iu":
+        return Column(name, "number", cells, np.zeros(len(cells), bool))
     if kind == "f":
         missing = np.isnan(cells)
-        return Column(
-            name, "number", np.where(missing, 0, cells) if missing.any() else cells, missing
-        )
+        values = np.where(missing, 0, cells) if missing.any() else cells
+        return Column(name, "number", values, missing)
     if kind in "mM":
         missing = np.isnat(cells)
-        return _spread(
-            name, "date" if kind == "M" else "duration", _nanoseconds(cells[~missing]), missing
-        )
+        times = _nanoseconds(cells[~missing])
+        return _spread(name, "date" if kind == "M" else "duration", times, missing)
     cells = cells.astype(object, copy=False)
     types = set(map(type, cells))
     if any(issubclass(each, NESTED) for each in types):

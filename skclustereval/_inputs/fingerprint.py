@@ -1,14 +1,15 @@
 """Recognising rows by their values, whichever container holds them."""
 
 import zlib
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from .._runtime.memory import pieces
-from .arrays import Points, TableLike, dense
+from .._runtime.stored import Stored
+from .arrays import Points, TableLike, dense, shape_of
 from .columns import Column, read_columns
 from .numbers import Numbers, TextError, read_numbers
 
@@ -18,24 +19,29 @@ CHECKED_COLUMNS, CHECKED_SPARSE_COLUMNS = 100, 32
 VARIED = 10
 
 
-class ColumnChecksums(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ColumnChecksums(Stored):
     in_order: NDArray
     in_any_order: NDArray
     is_varied: NDArray
 
 
-class Checksums(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Checksums(Stored):
     """Of the rows in their order and in any order, and likewise of each column."""
 
     in_order: int
-    in_any_order: int
-    columns: ColumnChecksums
+    # Earlier versions stored neither of these.
+    in_any_order: int | None = None
+    columns: ColumnChecksums | None = None
+    # Version 0.1 summed some tables otherwise.
+    is_reliable: bool = True
 
 
 def _read(X: TableLike) -> Numbers:
     """Any X as numbers: text by its checksum."""
     kind = getattr(getattr(X, "dtype", None), "kind", "O")
-    if len(getattr(X, "shape", ())) < 2 and kind in "OUST":
+    if len(shape_of(X)) < 2 and kind in "OUST":
         return Numbers(_text_codes(X))
     if sparse.issparse(X):
         return Numbers(X.tocsr())
@@ -50,6 +56,11 @@ def _read(X: TableLike) -> Numbers:
 def row_hashes(X: TableLike) -> NDArray:
     """A number for each row. Stored selectors rest on these, so they must not change."""
     return _row_hashes(_read(X))
+
+
+def rounded_row_hashes(X: TableLike) -> NDArray:
+    """Likewise, but the same in any batch: huge integers are rounded, and not shifted."""
+    return _row_hashes(Numbers(_read(X).rounded))
 
 
 def _row_hashes(numbers: Numbers) -> NDArray:

@@ -41,11 +41,7 @@ def check_length(n: int, labels: NDArray, name: str, other: str = "X") -> None:
 def factorize(values: NDArray) -> tuple[NDArray, NDArray]:
     """The distinct values, in order, and each row's place among them (-1: missing)."""
     kind = values.dtype.kind
-    if (
-        kind == "f"
-        and len(values)
-        and -(2**31) < float(values.min()) <= float(values.max()) < 2**31
-    ):
+    if kind == "f" and len(values) and float(np.abs(values).max()) < 2**31:
         whole = values.astype(np.intp)
         if (whole == values).all():
             distinct, codes = factorize(whole)
@@ -108,6 +104,12 @@ def set_aside(distinct: NDArray, codes: NDArray, value: Hashable) -> tuple[NDArr
         return distinct, codes
     place = listed.index(value)
     return np.delete(distinct, place), np.where(codes == place, -1, codes - (codes > place))
+
+
+def members_of(codes: NDArray, count: int) -> list[NDArray]:
+    """The rows of each of `count` groups, which are numbered from 0."""
+    order = codes.astype(np.min_scalar_type(count), copy=False).argsort(kind="stable")
+    return np.split(order, np.bincount(codes, minlength=count).cumsum()[:-1])
 
 
 def compact_dtype(low: int, high: int) -> np.dtype:

@@ -11,7 +11,7 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from .._runtime.notices import recorded_warnings
-from .arrays import TableLike, is_missing
+from .arrays import TableLike, is_missing, shape_of
 from .columns import check_table
 from .tables import column_names, is_frame
 
@@ -21,7 +21,7 @@ def remember_columns(estimator: Any, X: TableLike) -> None:
     state = vars(estimator)
     for name in ("n_features_in_", "feature_names_in_", "_other_names"):
         state.pop(name, None)
-    if len(getattr(X, "shape", ())) > 1:
+    if len(shape_of(X)) > 1:
         state["n_features_in_"] = X.shape[1]
     if is_frame(X):
         names = column_names(X)
@@ -47,7 +47,7 @@ def check_columns(estimator: Any, X: TableLike) -> None:
     """Raise unless X has the columns of the table that the estimator was fitted on."""
     if not hasattr(estimator, "n_features_in_"):  # it was fitted on texts or series
         return
-    if len(getattr(X, "shape", ())) < 2:
+    if len(shape_of(X)) < 2:
         check_table(X)
     fitted, names = fitted_names(estimator), column_names(X) if is_frame(X) else None
     if fitted is None or names is None or _only_numbered(fitted, names):

@@ -38,21 +38,16 @@ class Numbers(NamedTuple):
         origins = origins or {}
         if not (self.integers or origins):
             return self.rounded
-        wide = (self.rounded.toarray() if sparse.issparse(self.rounded) else self.rounded).astype(
-            np.longdouble
-        )
+        wide = dense(self.rounded).astype(np.longdouble)
         for j in {*self.integers, *origins}:
             high, low = divmod(origins.get(j, 0), 2**32)
             if j not in self.integers:
                 wide[:, j] -= origins[j]
                 continue
             # In halves, since some platforms' long double is only float64.
-            upper, lower = (
-                half.astype(np.longdouble) for half in np.divmod(self.integers[j], 2**32)
-            )
-            np.copyto(
-                wide[:, j], (upper - high) * 2**32 + (lower - low), where=~np.isnan(wide[:, j])
-            )
+            upper, lower = np.array(np.divmod(self.integers[j], 2**32), np.longdouble)
+            shifted = (upper - high) * 2**32 + (lower - low)
+            np.copyto(wide[:, j], shifted, where=~np.isnan(wide[:, j]))
         narrow = wide.astype(np.float64)
         return narrow if np.array_equal(narrow, wide, equal_nan=True) else wide
 
@@ -107,11 +102,9 @@ def _is_large(values: NDArray) -> bool:
 
 def _sparse_frame(X: TableLike) -> TableLike:
     """A pandas frame whose columns are all sparse around 0, as a sparse matrix."""
-    if is_instance(X, "pandas", "DataFrame") and {
-        getattr(dtype, "fill_value", None) for dtype in X.dtypes
-    } == {0}:
-        return X.sparse.to_coo()
-    return X
+    dtypes = X.dtypes if is_instance(X, "pandas", "DataFrame") else ()
+    fills = {getattr(dtype, "fill_value", None) for dtype in dtypes}
+    return X.sparse.to_coo() if fills == {0} else X
 
 
 def _read_sparse(X: Points) -> Numbers:
@@ -122,7 +115,7 @@ def _read_sparse(X: Points) -> Numbers:
     return Numbers(matrix.astype(np.float64, copy=False))
 
 
-def largest_magnitude(points: Points, X: TableLike = None) -> float:
+def largest_magnitude(points: Points, X: TableLike | None = None) -> float:
     """The largest absolute value. Raises for NaN or infinity, naming X's own columns."""
     values = points.data if sparse.issparse(points) else points
     low, high = float(values.min(initial=0)), float(values.max(initial=0))

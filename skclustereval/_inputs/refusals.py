@@ -57,7 +57,7 @@ def check_container(X: TableLike) -> None:
         raise ValueError("X is a LazyFrame, which has no rows yet. Pass X.collect().")
 
 
-def check_two_dimensional(rows: Points, X: TableLike = None) -> None:
+def check_two_dimensional(rows: Points, X: TableLike | None = None) -> None:
     """`rows` is X as an array."""
     if rows.ndim == 2:
         return

@@ -1,16 +1,10 @@
 """Repeated rows and weights, which say the same thing: folding the first, expanding the second."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
+from .sampling import WeightedRows
 from .weights import Weights
-
-
-class WeightedRows(NamedTuple):
-    rows: NDArray  # their numbers, in order
-    weights: Weights
 
 
 def fold_repeats(hashes: NDArray, weights: Weights) -> WeightedRows:

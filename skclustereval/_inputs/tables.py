@@ -12,9 +12,6 @@ from .arrays import TableLike, canonical_csr, is_instance
 from .arrow import plain_arrow
 from .refusals import check_container
 
-# Every cluster keeps this many rows in a covering sample, if it has them.
-ROWS_PER_CLUSTER = 20
-
 
 def as_table(X: TableLike) -> TableLike:
     """Lists of numbers, and bare array-likes, as arrays; anything else as it is."""
@@ -86,33 +83,6 @@ def take_params(params: Mapping[str, object], n: int, rows: NDArray) -> dict[str
         name: take_rows(value, rows) if np.ndim(value) and count_rows(value) == n else value  # type: ignore[arg-type]
         for name, value in params.items()
     }
-
-
-def random_rows(weights: NDArray, most: int, rng: np.random.Generator) -> NDArray:
-    """At most `most` of the rows that have weight, in order."""
-    rows = weights.nonzero()[0]
-    return rows if len(rows) <= most else np.sort(rng.choice(rows, most, replace=False))
-
-
-def covering_rows(codes: NDArray, weights: NDArray, most: int, rng: np.random.Generator) -> NDArray:
-    """At most `most` random rows, or one for each cluster if that is more. Noise is -1.
-
-    Up to half of them go to give each cluster its first few rows.
-    """
-    rows = weights.nonzero()[0]
-    if len(rows) <= most:
-        return rows
-    rows = rng.permutation(rows)
-    bins = codes[rows].astype(np.intp) + 1
-    sizes = np.bincount(bins)
-    clusters = int(np.count_nonzero(sizes[1:]))
-    # Each row's place in its own cluster's queue.
-    turns = np.empty(len(rows), np.intp)
-    turns[codes[rows].argsort(kind="stable")] = np.arange(len(rows))
-    turns -= (sizes.cumsum() - sizes)[bins]
-    least = max(1, min(ROWS_PER_CLUSTER, most // (2 * max(clusters, 1))))
-    first = (turns < least) & (bins > 0)
-    return np.sort(np.concatenate([rows[first], rows[~first]])[: max(most, clusters)])
 
 
 def with_column_reordered(X: TableLike, place: int, order: NDArray) -> TableLike:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from .._distances.interface import Metric
 from .._distances.table import metric_name
-from .clustering import Clustering
+from .labeling import Labeling
 from .result import SilhouetteResult
 from .sampling import Sample
 from .widths import Widths
@@ -16,19 +16,19 @@ class SilhouetteEstimate:
 
     def __init__(
         self,
-        clustering: Clustering,
+        labeling: Labeling,
         widths: Widths,
         average: str,
         sample: Sample | None = None,
     ) -> None:
-        self.clustering, self.widths, self.sample = clustering, widths, sample
-        codes, weights = clustering.codes, clustering.weights.values
+        self.labeling, self.widths, self.sample = labeling, widths, sample
+        codes, weights = labeling.codes, labeling.weights.values
         if sample is not None:
             codes, weights = codes[sample.rows], sample.stands_for
         self._bins, self._weights = codes + 1, weights
-        held = clustering.totals > 0
-        shares = self._shares(clustering.totals if average == "micro" else held)
-        self._totals = clustering.totals if sample is None else self._sum(weights)
+        held = labeling.totals > 0
+        shares = self._shares(labeling.totals if average == "micro" else held)
+        self._totals = labeling.totals if sample is None else self._sum(weights)
         means = self._means(widths.s)
         self.cluster_scores = np.where(held, means, np.nan)
         self.value, self.stderr = float(shares @ means), 0.0
@@ -42,7 +42,7 @@ class SilhouetteEstimate:
             self.stderr = float(np.linalg.norm(self._errors))
 
     def _sum(self, values: NDArray) -> NDArray:
-        return np.bincount(self._bins, values, self.clustering.count + 1)[1:]
+        return np.bincount(self._bins, values, self.labeling.count + 1)[1:]
 
     def _means(self, values: NDArray) -> NDArray:
         sums = self._sum(values * self._weights)
@@ -50,7 +50,7 @@ class SilhouetteEstimate:
 
     def _shares(self, parts: NDArray) -> NDArray:
         """Each cluster's share of an average, in which noise counts as 0."""
-        return parts / parts.sum() * (1 - self.clustering.noise_share)
+        return parts / parts.sum() * (1 - self.labeling.noise_share)
 
     def mark_as_sample_of(self, n: int) -> None:
         """Give an exact score on some of n rows the error of a mean of that many."""
@@ -58,22 +58,21 @@ class SilhouetteEstimate:
         self.stderr = float(self.widths.s.std() * np.sqrt((1 - count / n) / count))
 
     def negative_fraction(self) -> float:
-        shares = self._shares(self.clustering.totals)
+        shares = self._shares(self.labeling.totals)
         return float(shares @ self._means(self.widths.s < 0))
 
     def stderr_of_gap(self, other: "SilhouetteEstimate", a: float = 1, b: float = 1) -> float:
         """The standard error of a times this score, less b times another from one draw."""
         variance = (a * self.stderr) ** 2 + (b * other.stderr) ** 2
         if self.sample is not None and other.sample is not None:
-            _, mine, theirs = np.intersect1d(
-                self.sample.rows, other.sample.rows, assume_unique=True, return_indices=True
-            )
+            rows = self.sample.rows, other.sample.rows
+            _, mine, theirs = np.intersect1d(*rows, assume_unique=True, return_indices=True)
             variance -= 2 * a * b * self._errors[mine] @ other._errors[theirs]
         return float(np.sqrt(max(variance, 0)))
 
     def typical_rows(self) -> NDArray:
         """The best-scoring row of each cluster."""
-        best = np.full(self.clustering.count + 1, -np.inf)
+        best = np.full(self.labeling.count + 1, -np.inf)
         np.maximum.at(best, self._bins, self.widths.s)
         tops = ((self.widths.s == best[self._bins]) & (self._bins > 0)).nonzero()[0]
         tops = tops[np.unique(self._bins[tops], return_index=True)[1]]
@@ -82,7 +81,7 @@ class SilhouetteEstimate:
     def _in_row_order(self, values: NDArray, elsewhere: NDArray | float) -> NDArray:
         if self.sample is None:
             return values
-        full = np.full(len(self.clustering.codes), elsewhere, values.dtype)
+        full = np.full(len(self.labeling.codes), elsewhere, values.dtype)
         full[self.sample.rows[self.sample.drawn]] = values[self.sample.drawn]
         return full
 
@@ -91,7 +90,7 @@ class SilhouetteEstimate:
 
     def result(self, metric: Metric) -> SilhouetteResult:
         """Everything, with distances back in the user's unit."""
-        clustering, exponent = self.clustering, metric.exponent
+        labeling, exponent = self.labeling, metric.exponent
         a, b = (self._in_row_order(x, np.nan) for x in (self.widths.a, self.widths.b))
         if exponent:
             with np.errstate(over="ignore"):  # squares of 1e200 are infinite
@@ -103,10 +102,10 @@ class SilhouetteEstimate:
             samples=self.samples(),
             cohesion=a,
             separation=b,
-            neighbors=np.where(neighbor < 0, clustering.labels, clustering.clusters[neighbor]),
-            labels=clustering.labels.copy(),
-            clusters=clustering.clusters,
-            cluster_sizes=clustering.sizes,
+            neighbors=np.where(neighbor < 0, labeling.labels, labeling.clusters[neighbor]),
+            labels=labeling.labels.copy(),
+            clusters=labeling.clusters,
+            cluster_sizes=labeling.sizes,
             cluster_scores=self.cluster_scores,
             metric=metric_name(metric.name),
         )

@@ -68,9 +68,8 @@ def match_labels(
         true, pred, overlap = true[free], pred[free], overlap[free]
     # A spare class for each cluster, worth the least, lets every cluster be matched.
     spare = np.arange(k)
-    gains = sparse.csr_array(
-        (np.r_[overlap + 1, np.ones(k)], (np.r_[pred, spare], np.r_[true, len(classes) + spare]))
-    )
+    cells = np.r_[pred, spare], np.r_[true, len(classes) + spare]
+    gains = sparse.csr_array((np.r_[overlap + 1, np.ones(k)], cells))
     _, partners = min_weight_full_bipartite_matching(canonical_csr(gains), maximize=True)
     names |= {i: classes[j] for i, j in enumerate(partners) if j < len(classes)}
     taken = {*classes, *names.values(), unlabeled, noise_label}

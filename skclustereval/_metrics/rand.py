@@ -16,7 +16,7 @@ def adjusted_rand_score(
     labels_true: VectorLike,
     labels_pred: VectorLike,
     *,
-    sample_weight: VectorLike = None,
+    sample_weight: VectorLike | None = None,
     unlabeled: Hashable = None,
 ) -> float:
     """Measure how far two labelings agree, corrected for chance.
@@ -72,12 +72,12 @@ def rand_index(known: Known, labels_pred: VectorLike, weights: NDArray | None) -
             shares = np.minimum(weights, top) / top
             tallies = [shares, shares * np.minimum(shares, 1 / top)]
     table = cross_tabulate(known, codes, len(clusters), tallies)
-    both = _pairs(table.counts)
-    true, pred, every = (
-        _pairs([np.bincount(groups, count) for count in table.counts])
-        for groups in (table.true, table.predicted, np.zeros_like(table.true))
-    )
-    return _adjusted(both, true, pred, every)
+
+    def pairs_within(groups: NDArray) -> Fraction:
+        return _pairs([np.bincount(groups, count) for count in table.counts])
+
+    true, pred = pairs_within(table.true), pairs_within(table.predicted)
+    return _adjusted(_pairs(table.counts), true, pred, pairs_within(np.zeros_like(table.true)))
 
 
 def agreement(first: NDArray, second: NDArray) -> float:
@@ -89,12 +89,8 @@ def pair_agreement(first: NDArray, second: NDArray) -> float:
     """The index of two arrays of codes from 0, with no checks, for comparing many."""
     width = int(second.max()) + 1
     cells = np.bincount(first.astype(np.intp) * width + second)
-    return _adjusted(
-        *(
-            _pairs([counts])
-            for counts in (cells, np.bincount(first), np.bincount(second), np.array([len(first)]))
-        )
-    )
+    sizes = cells, np.bincount(first), np.bincount(second), np.array([len(first)])
+    return _adjusted(*(_pairs([each]) for each in sizes))
 
 
 def _adjusted(both: Fraction, true: Fraction, pred: Fraction, every: Fraction) -> float:

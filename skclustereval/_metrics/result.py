@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._inputs.arrays import VectorLike
 from .._runtime.extras import optional
+from .._runtime.stored import Stored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,7 @@ def score_title(metric: str | None) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SilhouetteResult:
+class SilhouetteResult(Stored):
     """The silhouette of one labeling: overall, by cluster and by row.
 
     Attributes
@@ -83,7 +84,7 @@ class SilhouetteResult:
             f"clusters={len(self.clusters)}, rows={len(self.labels)})"
         )
 
-    def to_frame(self, index: VectorLike = None) -> "pd.DataFrame":
+    def to_frame(self, index: VectorLike | None = None) -> "pd.DataFrame":
         """Return the per-row values as a pandas DataFrame.
 
         Parameters
@@ -118,11 +119,14 @@ class SilhouetteResult:
         return optional("pandas", "pandas").DataFrame(columns, index=index)
 
 
-class NamedResults(list[SilhouetteResult]):
+class NamedResults(Stored, list[SilhouetteResult]):
     """The results for a frame of labelings: a list that also takes a column's name."""
 
     def __getitem__(self, key):  # type: ignore[no-untyped-def]
         return dict(self.items())[key] if isinstance(key, str) else super().__getitem__(key)
+
+    def __reduce__(self) -> tuple:
+        return *super().__reduce__(), iter(self)
 
     def keys(self) -> list[Hashable]:
         return [result.name for result in self]

@@ -13,10 +13,11 @@ from .._distances.table import cheapest
 from .._inputs.arrays import Seed, is_count
 from .._runtime.notices import SlowScoringWarning, warn
 from .._runtime.progress import Advance, part_of, silent
+from .._runtime.stored import Stored
 from .._runtime.threads import native_threads
 from .._runtime.workers import check_n_jobs, count_jobs, count_threads, map_threads
-from .clustering import Clustering
 from .estimate import SilhouetteEstimate
+from .labeling import Labeling
 from .sampling import Draw, Sample
 from .widths import Widths, measure
 
@@ -30,7 +31,7 @@ SLOW = 120e9
 
 
 @dataclass(frozen=True)
-class ScoringOptions:
+class ScoringOptions(Stored):
     average: str = "micro"
     n_scored: int | str | None = None
     random_state: Seed = None
@@ -53,11 +54,9 @@ def warn_if_slow(data: PreparedData, counts: Sequence[int], options: ScoringOpti
         return
     time /= count_jobs(options.n_jobs) or native_threads()
     if time > SLOW:
-        advice = (
-            f"Pass n_scored='auto' to score just enough rows to be right within {TOLERANCE}."
-            if method.QUADRATIC
-            else "With this metric, only fewer rows, columns or clusters would shorten it."
-        )
+        advice = "With this metric, only fewer rows, columns or clusters would shorten it."
+        if method.QUADRATIC:
+            advice = f"Pass n_scored='auto' to score just enough rows to be within {TOLERANCE}."
         warn(
             f"Scoring {data.n:,} rows exactly will take roughly "
             f"{time / 60e9:,.0f} minutes. {advice}",
@@ -66,12 +65,12 @@ def warn_if_slow(data: PreparedData, counts: Sequence[int], options: ScoringOpti
 
 
 def score_all(
-    data: PreparedData, clusterings: Sequence[Clustering], options: ScoringOptions | None = None
+    data: PreparedData, labelings: Sequence[Labeling], options: ScoringOptions | None = None
 ) -> list[SilhouetteEstimate]:
     scorer = Scorer(data, options or ScoringOptions())
-    scorer.add(dict(enumerate(clusterings)))
-    scorer.decide(dict.fromkeys(range(len(clusterings)), 1.0))
-    return [scorer.estimates[i] for i in range(len(clusterings))]
+    scorer.add(dict(enumerate(labelings)))
+    scorer.decide(dict.fromkeys(range(len(labelings)), 1.0))
+    return [scorer.estimates[i] for i in range(len(labelings))]
 
 
 class Scorer:
@@ -80,13 +79,13 @@ class Scorer:
     def __init__(self, data: PreparedData, options: ScoringOptions) -> None:
         self.data, self.options = data, options
         self.estimates: dict[int, SilhouetteEstimate] = {}
-        self._clusterings: dict[int, Clustering] = {}
+        self._labelings: dict[int, Labeling] = {}
         self._sizes: dict[int, int] = {}
 
-    def add(self, clusterings: Mapping[int, Clustering], advance: Advance = silent) -> None:
+    def add(self, labelings: Mapping[int, Labeling], advance: Advance = silent) -> None:
         """Score more labelings, in one pass. Under "auto" that is a first estimate."""
-        self._clusterings |= clusterings
-        if which := list(clusterings):
+        self._labelings |= labelings
+        if which := list(labelings):
             size = self.options.n_scored or self.data.n
             size = self._next_size(which, FIRST_SAMPLE) if size == "auto" else int(size)
             self._update(which, size, advance)
@@ -107,12 +106,10 @@ class Scorer:
             value = {i: scores[i].value * factor for i, factor in factors.items()}
             top = max(active, key=value.__getitem__)
             # The most by which each labeling could beat the leader.
-            lead = {
-                i: value[i]
-                - value[top]
-                + z * scores[top].stderr_of_gap(scores[i], factors[top], factors[i])
-                for i in active
-            }
+            lead = {}
+            for i in active:
+                error = scores[top].stderr_of_gap(scores[i], factors[top], factors[i])
+                lead[i] = value[i] - value[top] + z * error
             # An early estimate must not outrank a winner that was measured better.
             stale = [i for i in factors if value[i] >= value[top] and self._sizes[i] < size]
             active = [i for i in active if lead[i] >= 0] + stale
@@ -126,7 +123,7 @@ class Scorer:
 
     def _next_size(self, which: list[int], size: int) -> int:
         """`size`, or all rows where that is about as cheap."""
-        n, counts = self.data.n, [self._clusterings[i].count for i in which]
+        n, counts = self.data.n, [self._labelings[i].count for i in which]
         method, exact = cheapest(self.data, counts, n)
         if exact < QUICK or not method.QUADRATIC or size >= n:
             return n
@@ -141,16 +138,12 @@ class Scorer:
         if not (which := [i for i in which if self._sizes.get(i, 0) < size]):
             return
         self._sizes.update(dict.fromkeys(which, size))
-        chosen, average, n_jobs = (
-            [self._clusterings[i] for i in which],
-            self.options.average,
-            self.options.n_jobs,
-        )
+        chosen = [self._labelings[i] for i in which]
+        average, n_jobs = self.options.average, self.options.n_jobs
         if size >= self.data.n:
-            for i, widths in zip(
-                which, measure(self.data, chosen, None, n_jobs, advance), strict=True
-            ):
-                self.estimates[i] = SilhouetteEstimate(self._clusterings[i], widths, average)
+            measured = measure(self.data, chosen, None, n_jobs, advance)
+            for i, widths in zip(which, measured, strict=True):
+                self.estimates[i] = SilhouetteEstimate(self._labelings[i], widths, average)
             return
         draw, kernel = self._draw, self.data.metric.kernel
         threads = count_threads(n_jobs) if kernel and not kernel.holds_gil else 1
@@ -162,12 +155,11 @@ class Scorer:
         for i, sample, old, widths in zip(which, samples, known, measured, strict=True):
             rows = np.concatenate([targets, old])
             if len(old):
-                widths = Widths(
-                    *map(np.concatenate, zip(widths, self.estimates[i].widths, strict=True))
-                )
+                columns = zip(widths, self.estimates[i].widths, strict=True)
+                widths = Widths(*map(np.concatenate, columns))
             order = rows.argsort(kind="stable")
             widths = widths.take(order[rows.searchsorted(sample.rows, sorter=order)])
-            self.estimates[i] = SilhouetteEstimate(self._clusterings[i], widths, average, sample)
+            self.estimates[i] = SilhouetteEstimate(self._labelings[i], widths, average, sample)
 
     def _known_rows(self, i: int) -> np.ndarray:
         sample: Sample | None = self.estimates[i].sample if i in self.estimates else None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._distances.interface import PreparedData
 from .._distances.neighbors import distances
 from .._runtime.memory import budget, pieces
-from .clustering import Clustering
+from .labeling import Labeling
 from .widths import measure
 
 # Rows of each cluster that stand for all of it.
@@ -18,9 +18,9 @@ LANDMARKS = 3
 MOST_BOOST = 64
 
 
-def boosts(data: PreparedData, clustering: Clustering, rows: NDArray) -> NDArray:
+def boosts(data: PreparedData, labeling: Labeling, rows: NDArray) -> NDArray:
     """How far each of some rows, given in random order, is from typical for its cluster."""
-    codes = clustering.codes[rows].astype(np.intp)
+    codes = labeling.codes[rows].astype(np.intp)
     result, inside = np.ones(len(rows)), (codes >= 0).nonzero()[0]
     present, codes = np.unique(codes[inside], return_inverse=True)
     if len(present) < 2:
@@ -29,9 +29,9 @@ def boosts(data: PreparedData, clustering: Clustering, rows: NDArray) -> NDArray
     order = rows.argsort()
     rough = np.empty(len(rows))
     if data.metric.kernel is None:  # the density's exact scores cost no more
-        rough[order] = measure(data, [clustering], rows[order])[0].s
+        rough[order] = measure(data, [labeling], rows[order])[0].s
     else:
-        grouped = codes.astype(clustering.codes.dtype).argsort(kind="stable")
+        grouped = codes.astype(labeling.codes.dtype).argsort(kind="stable")
         # The last rows of each cluster, which are the least likely to be in the sample.
         picks = (sizes.cumsum() - 1)[:, None] - np.arange(LANDMARKS) % sizes[:, None]
         rough[order] = _against(data, rows[grouped[picks]], rows[order], codes[order])

@@ -1,7 +1,7 @@
 """The public silhouette functions."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,90 +12,99 @@ from sklearn.utils import check_random_state
 
 from .._distances.interface import MetricLike, MetricParams, PreparedData
 from .._distances.table import metric_name, prepare
-from .._inputs.arrays import Seed, TableLike, VectorLike, is_count
+from .._inputs.arrays import Seed, TableLike, VectorLike, check_count
 from .._inputs.labels import read_labels
 from .._inputs.refusals import USE_GOWER, USE_PRECOMPUTED, advising
 from .._inputs.tables import as_frame, column_names, is_frame
 from .._runtime.notices import warn
-from .clustering import Clustering, read_clustering
 from .estimate import SilhouetteEstimate
+from .labeling import Labeling, with_gaps_as_noise
 from .result import NamedResults, SilhouetteResult
 from .scoring import ScoringOptions, score_all, warn_if_slow
 
 
+@dataclass
 class _Call:
     """The arguments that the four functions share."""
 
-    def __init__(
-        self,
-        metric: MetricLike,
-        metric_params: MetricParams | None,
-        keywords: dict[str, Any],
-        sample_weight: VectorLike,
-        noise_label: Hashable,
-        options: ScoringOptions,
-    ) -> None:
+    metric: MetricLike
+    params: MetricParams | None
+    keywords: dict[str, Any]
+    sample_weight: VectorLike | None
+    noise_label: Hashable
+    options: ScoringOptions
+
+    def __post_init__(self) -> None:
         # scikit-learn's functions take these as keywords too. X is always checked here.
-        self.memory = keywords.pop("working_memory", None)
+        self.memory = self.keywords.pop("working_memory", None)
         for name in ("ensure_all_finite", "force_all_finite"):
-            keywords.pop(name, None)
-        self.params = {**(metric_params or {}), **keywords} if keywords else metric_params
-        self.metric, self.sample_weight = metric, sample_weight
-        self.noise_label, self.options = noise_label, options
+            self.keywords.pop(name, None)
+        if self.keywords:
+            self.params = {**(self.params or {}), **self.keywords}
 
     def prepare(self, X: TableLike, **sample: Any) -> PreparedData:
         with advising(gower=USE_GOWER, precomputed=USE_PRECOMPUTED):
             return prepare(X, self.metric, self.params, self.sample_weight, **sample)
 
-    def score(self, data: PreparedData, clusterings: list[Clustering]) -> list[SilhouetteEstimate]:
+    def labeling(self, labels: VectorLike, data: PreparedData, name: str = "labels") -> Labeling:
+        return with_gaps_as_noise(Labeling(labels, data.weights, (self.noise_label,), name), data)
+
+    def score(self, data: PreparedData, labelings: list[Labeling]) -> list[SilhouetteEstimate]:
         with config_context(working_memory=self.memory):
-            warn_if_slow(data, [clustering.count for clustering in clusterings], self.options)
-            return score_all(data, clusterings, self.options)
+            warn_if_slow(data, [labeling.count for labeling in labelings], self.options)
+            return score_all(data, labelings, self.options)
 
     def one(
         self, X: TableLike, labels: VectorLike, sample_size: int | None = None
     ) -> tuple[SilhouetteEstimate, PreparedData]:
         rows = None
         if sample_size is not None:
-            if not is_count(sample_size):
-                raise ValueError(f"sample_size must be an integer >= 1, not {sample_size!r}.")
+            check_count("sample_size", sample_size)
             labels = read_labels(labels, "labels")
             rows = check_random_state(self.options.random_state).permutation(len(labels))
             labels = labels[rows[:sample_size]]
         data = self.prepare(X, shuffle=rows, keep=sample_size)
-        clustering = read_clustering(labels, data, self.noise_label)
-        if fault := clustering.fault():
+        labeling = self.labeling(labels, data)
+        if fault := labeling.fault():
             raise ValueError(fault)
-        return self.score(data, [clustering])[0], data
+        return self.score(data, [labeling])[0], data
 
     def many(
-        self, X: TableLike, names: list[Hashable], labelings: list[VectorLike]
+        self, X: TableLike, names: list[Hashable], columns: list[VectorLike]
     ) -> list[SilhouetteResult]:
         data = self.prepare(X)
         titles = [f"labelings[{name!r}]" for name in names]
-        clusterings = [
-            read_clustering(labels, data, self.noise_label, title)
-            for title, labels in zip(titles, labelings, strict=True)
+        labelings = [
+            self.labeling(labels, data, title)
+            for title, labels in zip(titles, columns, strict=True)
         ]
-        sound = [clustering for clustering in clusterings if not clustering.fault()]
+        sound = [labeling for labeling in labelings if not labeling.fault()]
         estimates = iter(self.score(data, sound) if sound else ())
         results = []
-        for title, clustering in zip(titles, clusterings, strict=True):
-            if fault := clustering.fault():
+        for title, labeling in zip(titles, labelings, strict=True):
+            if fault := labeling.fault():
                 warn(f"{title} scores NaN. {fault}", FitFailedWarning)
-            results.append(
-                _undefined(clustering, data) if fault else next(estimates).result(data.metric)
-            )
+                results.append(_undefined(labeling, data))
+            else:
+                results.append(next(estimates).result(data.metric))
         return results
 
 
-def _undefined(clustering: Clustering, data: PreparedData) -> SilhouetteResult:
-    blank, clusters = np.full(data.n, np.nan), clustering.clusters
+def _undefined(labeling: Labeling, data: PreparedData) -> SilhouetteResult:
+    blank, clusters = np.full(data.n, np.nan), labeling.clusters
     return SilhouetteResult(
-        np.nan, 0.0, blank, blank.copy(), blank.copy(), clustering.labels.copy(),
-        clustering.labels.copy(), clusters, clustering.sizes, np.full(len(clusters), np.nan),
-        metric_name(data.metric.name),
-    )  # fmt: skip
+        score=np.nan,
+        stderr=0.0,
+        samples=blank,
+        cohesion=blank.copy(),
+        separation=blank.copy(),
+        neighbors=labeling.labels.copy(),
+        labels=labeling.labels.copy(),
+        clusters=clusters,
+        cluster_sizes=labeling.sizes,
+        cluster_scores=np.full(len(clusters), np.nan),
+        metric=metric_name(data.metric.name),
+    )
 
 
 def silhouette_analysis(
@@ -104,7 +113,7 @@ def silhouette_analysis(
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams | None = None,
-    sample_weight: VectorLike = None,
+    sample_weight: VectorLike | None = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,
@@ -175,9 +184,8 @@ def silhouette_analysis(
     array([0.71, 0.38])
     """
     options = ScoringOptions(average, n_scored, random_state, n_jobs)
-    estimate, data = _Call(metric, metric_params, kwds, sample_weight, noise_label, options).one(
-        X, labels
-    )
+    call = _Call(metric, metric_params, kwds, sample_weight, noise_label, options)
+    estimate, data = call.one(X, labels)
     return estimate.result(data.metric)
 
 
@@ -187,7 +195,7 @@ def silhouette_samples(
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams | None = None,
-    sample_weight: VectorLike = None,
+    sample_weight: VectorLike | None = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,
@@ -232,7 +240,7 @@ def silhouette_score(
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams | None = None,
-    sample_weight: VectorLike = None,
+    sample_weight: VectorLike | None = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,
@@ -279,7 +287,7 @@ def silhouette_batch(
     *,
     metric: MetricLike = "euclidean",
     metric_params: MetricParams | None = None,
-    sample_weight: VectorLike = None,
+    sample_weight: VectorLike | None = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,

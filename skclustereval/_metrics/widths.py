@@ -10,7 +10,7 @@ from .._distances.interface import ClusterSumsQuery, PreparedData, Rows
 from .._distances.table import sum_distances
 from .._runtime.progress import Advance, silent
 from .._runtime.workers import count_threads
-from .clustering import Clustering
+from .labeling import Labeling
 
 
 class Widths(NamedTuple):
@@ -27,19 +27,19 @@ class Widths(NamedTuple):
 
 def measure(
     data: PreparedData,
-    clusterings: Sequence[Clustering],
+    labelings: Sequence[Labeling],
     targets: NDArray | None,
     n_jobs: int | None = None,
     advance: Advance = silent,
 ) -> list[Widths]:
-    """Score the target rows (None: all) under each clustering, in one pass."""
+    """Score the target rows (None: all) under each labeling, in one pass."""
     rows = slice(None) if targets is None else targets
-    nearest = [_Nearest(clustering, rows) for clustering in clusterings]
+    nearest = [_Nearest(labeling, rows) for labeling in labelings]
     query = ClusterSumsQuery(
-        codes=np.array([clustering.codes for clustering in clusterings]),
-        counts=[clustering.count for clustering in clusterings],
+        codes=np.array([labeling.codes for labeling in labelings]),
+        counts=[labeling.count for labeling in labelings],
         targets=targets,
-        sink=lambda labeling, *block: nearest[labeling].read(*block),
+        sink=lambda place, *block: nearest[place].read(*block),
         threads=count_threads(n_jobs),
         n_jobs=n_jobs,
         advance=advance,
@@ -51,28 +51,28 @@ def measure(
 class _Nearest:
     """Keeps, for each target row, the sum over its own cluster and the best other."""
 
-    def __init__(self, clustering: Clustering, rows: Rows) -> None:
-        self.clustering, self.codes = clustering, clustering.codes[rows]
+    def __init__(self, labeling: Labeling, rows: Rows) -> None:
+        self.labeling, self.codes = labeling, labeling.codes[rows]
         self.own = np.zeros(len(self.codes))
         self.b = np.full(len(self.codes), np.inf)
         self.neighbor = self.codes.copy()
 
     def read(self, first: int, rows: Rows, sums: NDArray) -> None:
         count = len(sums)
-        totals = self.clustering.totals[first : first + count]
+        totals = self.labeling.totals[first : first + count]
         own = self.codes[rows].astype(np.intp) - first
         inside = ((own >= 0) & (own < count)).nonzero()[0]
         cells = own[inside], inside
         self.own[inside + rows.start if isinstance(rows, slice) else rows[inside]] = sums[cells]
         sums[cells] = np.inf
-        if self.clustering.n_clusters < self.clustering.count:
+        if self.labeling.n_clusters < self.labeling.count:
             sums[totals == 0] = np.inf
         means = np.divide(sums, totals[:, None], out=sums)
         b = means.min(axis=0)
         # The first cluster that attains b; argmin is slow along this axis.
         countdown = np.arange(count, 0, -1, dtype=self.codes.dtype)[:, None]
         neighbor = first + count - ((means == b) * countdown).max(axis=0)
-        if count < self.clustering.count:
+        if count < self.labeling.count:
             old_b, old_neighbor = self.b[rows], self.neighbor[rows]
             closer = (b < old_b) | ((b == old_b) & (neighbor < old_neighbor))
             b, neighbor = np.minimum(b, old_b), np.where(closer, neighbor, old_neighbor)
@@ -80,7 +80,7 @@ class _Nearest:
 
     def widths(self, rows: Rows) -> Widths:
         codes, b = self.codes, self.b
-        others, presence = _company(self.clustering, rows)
+        others, presence = _company(self.labeling, rows)
         a = np.divide(self.own, others, out=self.own, where=others > 0)
         larger = np.maximum(a, b)
         defined = (codes >= 0) & (others > 0) & (larger > 0)
@@ -96,21 +96,21 @@ class _Nearest:
         return Widths(s, a, b, self.neighbor)
 
 
-def _company(clustering: Clustering, rows: Rows) -> tuple[NDArray, NDArray | None]:
+def _company(labeling: Labeling, rows: Rows) -> tuple[NDArray, NDArray | None]:
     """The weight of each row's fellow members, and the share of s that it keeps.
 
     A cluster's only row moves from scoring 0, as a singleton, to scoring in full, as
     one of two equal rows, while its weight goes from 1 to 2.
     """
-    codes = clustering.codes[rows]
-    weights, unit = clustering.weights.values, clustering.weights.unit
-    if clustering.weights.given is None:
-        return (clustering.totals - 1).take(codes), None
-    every = clustering.codes.astype(np.intp)
+    codes = labeling.codes[rows]
+    weights, unit = labeling.weights.values, labeling.weights.unit
+    if labeling.weights.given is None:
+        return (labeling.totals - 1).take(codes), None
+    every = labeling.codes.astype(np.intp)
     # Subtracting a row that outweighs the rest of its cluster would cancel.
-    dominant = weights > 0.75 * clustering.totals[every]
-    rest = np.bincount(every + 1, weights * ~dominant, clustering.count + 1)[1:]
-    weights, copies = weights[rows], clustering.weights.copies[rows]
-    fellows = np.where(dominant[rows], rest[codes], clustering.totals[codes] - weights)
-    alone = (clustering.members[codes] == 1) & (weights > 0)
+    dominant = weights > 0.75 * labeling.totals[every]
+    rest = np.bincount(every + 1, weights * ~dominant, labeling.count + 1)[1:]
+    weights, copies = weights[rows], labeling.weights.copies[rows]
+    fellows = np.where(dominant[rows], rest[codes], labeling.totals[codes] - weights)
+    alone = (labeling.members[codes] == 1) & (weights > 0)
     return fellows + copies, np.where(alone, np.minimum(copies, unit) / unit, 1)

@@ -1,5 +1,6 @@
 """The scores of a grid of two parameters, as a heat map."""
 
+import math
 from collections.abc import Mapping
 from numbers import Real
 from typing import NamedTuple
@@ -7,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._search.naming import value_text
-from .style import LITERAL, Axes, annotate_cells, shortened
+from .._model.naming import value_text
+from .style import CELLS, LITERAL, Axes, annotate_cells, shortened
 
 MOST_TICKS = 20
 
@@ -22,9 +23,7 @@ class GridAxis(NamedTuple):
 def grid_axes(results: Mapping[str, NDArray]) -> list[GridAxis] | None:
     """The two parameters, the one with more values first, if the candidates form such a grid."""
     axes = []
-    for name in (
-        name for name in results if name.startswith("param_") and "algorithm" not in results
-    ):
+    for name in [name for name in results if name.startswith("param_")]:
         values = results[name].tolist()
         distinct = list({repr(value): value for value in values}.values())
         if all(isinstance(value, Real) for value in distinct):
@@ -32,11 +31,8 @@ def grid_axes(results: Mapping[str, NDArray]) -> list[GridAxis] | None:
         place = {repr(value): i for i, value in enumerate(distinct)}
         if len(distinct) > 1:
             ticks = [shortened(value_text(value), 28) for value in distinct]
-            axes.append(
-                GridAxis(
-                    name.removeprefix("param_"), ticks, np.array([place[repr(v)] for v in values])
-                )
-            )
+            places = np.array([place[repr(value)] for value in values])
+            axes.append(GridAxis(name.removeprefix("param_"), ticks, places))
     if len(axes) != 2:
         return None
     cells, count = set(zip(axes[0].places, axes[1].places, strict=True)), len(results["score"])
@@ -52,14 +48,11 @@ def draw_grid(
     across, down = grid
     cells = np.full((len(down.ticks), len(across.ticks)), np.nan)
     cells[down.places, across.places] = scores
-    image = ax.imshow(cells, cmap="Blues", origin="lower", aspect="auto", interpolation="nearest")
+    image = ax.imshow(cells, cmap="Blues", origin="lower", **CELLS)
     for axis, own in ((ax.xaxis, across), (ax.yaxis, down)):
-        step = -(-len(own.ticks) // MOST_TICKS)
-        slanted = (
-            {"rotation": 30, "ha": "right"}
-            if own is across and len("".join(own.ticks[::step])) > 60
-            else {}
-        )
+        step = math.ceil(len(own.ticks) / MOST_TICKS)
+        is_crowded = own is across and len("".join(own.ticks[::step])) > 60
+        slanted = {"rotation": 30, "ha": "right"} if is_crowded else {}
         axis.set_ticks(range(0, len(own.ticks), step), own.ticks[::step], **slanted, **LITERAL)
         axis.set_label_text(own.name, **LITERAL)
     texts = np.where(np.isnan(cells), "", np.char.mod("%.3f", cells))

@@ -1,26 +1,32 @@
 """The rows in two dimensions."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.arrays import TableLike, dense
+from .._distances.interface import PreparedData
+from .._inputs.arrays import TableLike, VectorLike, dense
 from .._inputs.numbers import largest_magnitude, read_numbers
-from .._inputs.tables import column_names, covering_rows, is_frame
+from .._inputs.sampling import sample_rows
+from .._inputs.tables import column_names, is_frame
+from .._inputs.weights import Weights
 from .._metrics.result import score_title
 from .._metrics.widths import measure
+from .._model.fitted import FittedClustering
+from .._model.sources import ClusteringLike, read_clustering
 from .._runtime.wording import percent
-from .._selection.sources import Source, training_data
-from .._structure.coordinates import coordinates as embedded
-from .._structure.coordinates import leading_axes
-from .style import GREY, INK, LITERAL, Axes, colours, shortened, subplots
+from .._structure.coordinates import coordinates, leading_axes
+from .style import GREY, INK, LITERAL, Axes, colours, literal_legend, new_axes, shortened
 
 # More points than this only paint over each other.
 MOST_POINTS = 10_000
 MOST_NAMES = 120
+NAME_BOX = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.85}
 
 
+@dataclass(eq=False, repr=False)
 class MapDisplay:
     """The rows in two dimensions, coloured by cluster, with the badly fitting ones marked.
 
@@ -63,31 +69,21 @@ class MapDisplay:
     10
     """
 
-    def __init__(
-        self,
-        coordinates: NDArray,
-        codes: NDArray,
-        clusters: NDArray,
-        scores: NDArray,
-        *,
-        axis_names: tuple[str, ...] = ("", ""),
-        metric: str | None = None,
-    ) -> None:
-        self.coordinates, self.codes, self.clusters, self.scores = (
-            coordinates,
-            codes,
-            clusters,
-            scores,
-        )
-        self.axis_names, self.metric = axis_names, metric
+    coordinates: NDArray
+    codes: NDArray
+    clusters: NDArray
+    scores: NDArray
+    _: KW_ONLY
+    axis_names: tuple[str, ...] = ("", "")
+    metric: str | None = None
 
     @classmethod
     def from_estimator(
         cls,
-        selector: Source,
+        clustering: ClusteringLike,
         X: TableLike,
         *,
-        coordinates: TableLike = None,
+        coordinates: TableLike | None = None,
         ax: Axes = None,
         **options: Any,
     ) -> Self:
@@ -95,8 +91,8 @@ class MapDisplay:
 
         Parameters
         ----------
-        selector : selector or clusterer
-            Fitted. A Pipeline that ends in one will do.
+        clustering : selector, clusterer or array-like of shape (n_samples,)
+            A fitted selector or clusterer, a Pipeline that ends in one, or labels.
         X : array-like, sparse matrix or data frame
             The data that it was fitted on.
         coordinates : array-like of shape (n_samples, 2), default=None
@@ -113,50 +109,24 @@ class MapDisplay:
         MapDisplay
             The display, drawn.
         """
-        training = training_data(selector, X, **options)
-        clustering, result = training.clustering(), training.record.silhouette
-        rows = covering_rows(
-            clustering.codes, np.ones(training.n), MOST_POINTS, np.random.default_rng(0)
-        )
+        fitted = read_clustering(clustering, X, **options)
+        labeling, metric = fitted.labeling, fitted.silhouette.metric
+        # Every row is drawn alike, whatever its weight.
+        alike, rng = Weights(np.ones(fitted.n)), np.random.default_rng(0)
+        rows = sample_rows(alike, MOST_POINTS, rng, labeling.codes).rows
         if coordinates is None:
-            points = embedded(training.data, rows)
-            points = points - points.mean(axis=0)
-            flat = np.pad(points @ leading_axes(points, 2), [(0, 0), (0, int(points.shape[1] < 2))])
-            shares = flat.var(axis=0) / (points.var(axis=0).sum() or 1)
-            names = tuple(
-                f"PC {i + 1} ({share:.0%} of the variance)" for i, share in enumerate(shares)
-            )
+            points, names = _principal_components(fitted.data, rows)
         else:
-            flat = dense(read_numbers(coordinates).rounded)
-            if flat.shape != (training.n, 2):
-                raise ValueError(
-                    f"coordinates must have shape ({training.n}, 2), not {flat.shape}."
-                )
-            largest_magnitude(flat, coordinates)
-            flat, names = (
-                flat[rows],
-                tuple(map(str, column_names(coordinates))) if is_frame(coordinates) else ("", ""),
-            )
-        scores = result.samples[rows]
-        if len(unscored := np.isnan(scores).nonzero()[0]):  # these are scored among the drawn rows
-            drawn = training.data.take(rows) if training.data.direct.kernel.sortable else None
-            data, sample = (drawn, clustering.take(rows)) if drawn else (training.data, clustering)
-            scores[unscored] = measure(data, [sample], unscored if drawn else rows[unscored])[0].s
-        display = cls(
-            flat,
-            clustering.codes[rows],
-            clustering.clusters,
-            scores,
-            axis_names=names,
-            metric=result.metric,
-        )
+            points, names = _given_coordinates(coordinates, fitted.n, rows)
+        codes, scores = labeling.codes[rows], _scores(fitted, rows)
+        display = cls(points, codes, labeling.clusters, scores, axis_names=names, metric=metric)
         display.plot(ax)
         if coordinates is None:  # the components' unit means nothing
             display.ax_.set(xticks=[], yticks=[])
         return display
 
     @classmethod
-    def from_labels(cls, X: TableLike, labels: Source, **options: Any) -> Self:
+    def from_labels(cls, X: TableLike, labels: VectorLike, **options: Any) -> Self:
         """Draw a labeling. `options` are those of `from_estimator`."""
         return cls.from_estimator(labels, X, **options)
 
@@ -175,17 +145,11 @@ class MapDisplay:
         """
         points, codes, k = self.coordinates, self.codes, len(self.clusters)
         if ax is None:
-            _, (ax,) = subplots(1, 1, (6.8, 5.2) if k <= 20 else (10, 8))
+            ax = new_axes(6.8, 5.2) if k <= 20 else new_axes(10, 8)
         self.ax_, self.figure_ = ax, ax.figure
         size, palette = float(np.clip(8000 / len(points), 3, 24)), np.array([*colours(k), GREY])
-        self.scatter_ = ax.scatter(
-            *points.T,
-            s=size,
-            c=palette[codes],
-            linewidths=0,
-            alpha=0.8,
-            rasterized=len(points) > 2000,
-        )
+        dots = {"linewidths": 0, "alpha": 0.8, "rasterized": len(points) > 2000}
+        self.scatter_ = ax.scatter(*points.T, s=size, c=palette[codes], **dots)
         misfits = self.scores < 0
         label = f"negative {score_title(self.metric)} ({percent(misfits.mean())})"
         self.misfit_markers_ = ax.scatter(
@@ -199,36 +163,14 @@ class MapDisplay:
             members = points[codes == c]
             # On one of its own rows, since the middle of a crescent is empty.
             middle = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-            box = {
-                "boxstyle": "round,pad=0.15",
-                "facecolor": "white",
-                "edgecolor": palette[c],
-                "alpha": 0.85,
-            }
             name = shortened(self.clusters[c], 20)
-            self.names_.append(
-                ax.text(
-                    *middle,
-                    name,
-                    ha="center",
-                    va="center",
-                    fontsize=10 if k <= 20 else 6,
-                    bbox=box,
-                    **LITERAL,
-                )
-            )
+            box = {**NAME_BOX, "edgecolor": palette[c]}
+            style = {"ha": "center", "va": "center", "fontsize": 10 if k <= 20 else 6, "bbox": box}
+            self.names_.append(ax.text(*middle, name, **style, **LITERAL))
         ax.set_xlabel(self.axis_names[0], **LITERAL)
         ax.set_ylabel(self.axis_names[1], **LITERAL)
-        legend = ax.legend(
-            loc="lower right",
-            bbox_to_anchor=(1, 1),
-            ncols=2,
-            frameon=False,
-            fontsize=9,
-            markerscale=(24 / size) ** 0.5,
-        )
-        for text in legend.get_texts():
-            text.update(LITERAL)
+        above = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 2, "frameon": False}
+        literal_legend(ax, markerscale=(24 / size) ** 0.5, **above)
         self._hide_overlapping_names()
         return self
 
@@ -239,4 +181,36 @@ class MapDisplay:
         for name in self.names_:
             box = name.get_window_extent().expanded(1.2, 1.2)
             name.set_visible(not box.count_overlaps(kept))
-            kept += [box] * name.get_visible()
+            if name.get_visible():
+                kept.append(box)
+
+
+def _principal_components(data: PreparedData, rows: NDArray) -> tuple[NDArray, tuple[str, ...]]:
+    points = coordinates(data, rows)
+    points = points - points.mean(axis=0)
+    components = points @ leading_axes(points, 2)
+    components = np.pad(components, [(0, 0), (0, 2 - components.shape[1])])
+    shares = components.var(axis=0) / (points.var(axis=0).sum() or 1)
+    names = (f"PC {i + 1} ({share:.0%} of the variance)" for i, share in enumerate(shares))
+    return components, tuple(names)
+
+
+def _given_coordinates(table: TableLike, n: int, rows: NDArray) -> tuple[NDArray, tuple[str, ...]]:
+    points = dense(read_numbers(table).rounded)
+    if points.shape != (n, 2):
+        raise ValueError(f"coordinates must have shape ({n}, 2), not {points.shape}.")
+    largest_magnitude(points, table)
+    return points[rows], tuple(map(str, column_names(table))) if is_frame(table) else ("", "")
+
+
+def _scores(fitted: FittedClustering, rows: NDArray) -> NDArray:
+    """The rows that a sampled silhouette has left out are scored among the drawn rows."""
+    scores = fitted.silhouette.samples[rows]
+    unscored = np.isnan(scores).nonzero()[0]
+    if not len(unscored):
+        return scores
+    data, labeling, targets = fitted.data, fitted.labeling, rows[unscored]
+    if data.direct.kernel.sortable:
+        data, labeling, targets = data.take(rows), labeling.take(rows), unscored
+    scores[unscored] = measure(data, [labeling], targets)[0].s
+    return scores

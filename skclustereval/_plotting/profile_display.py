@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._diagnostics.profile import profile_clusters
-from .._diagnostics.profile_report import ClusterProfile, feature_text
-from .._inputs.arrays import TableLike
-from .._selection.sources import Source
-from .style import LITERAL, Axes, annotate_cells, fitting_font, shortened, subplots
+from .._description.profile import profile_clusters
+from .._description.profile_report import ClusterProfile, feature_text
+from .._inputs.arrays import TableLike, VectorLike
+from .._model.sources import ClusteringLike
+from .style import CELLS, LITERAL, Axes, annotate_cells, fitting_font, new_axes, shortened
 
 FEATURES_PER_CLUSTER = 6
+SLANTED = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 
 
 class ProfileDisplay:
@@ -62,20 +63,19 @@ class ProfileDisplay:
     @classmethod
     def from_estimator(
         cls,
-        selector: Source,
+        clustering: ClusteringLike,
         X: TableLike,
         *,
         max_features: int = 30,
         ax: Axes = None,
         **options: Any,
     ) -> Self:
-        """Profile a fitted selector or clusterer, and draw it."""
-        return cls.from_profile(
-            profile_clusters(selector, X, **options), max_features=max_features, ax=ax
-        )
+        """Profile a selector, a clusterer or labels, as `profile_clusters` does, and draw it."""
+        profile = profile_clusters(clustering, X, **options)
+        return cls.from_profile(profile, max_features=max_features, ax=ax)
 
     @classmethod
-    def from_labels(cls, X: TableLike, labels: Source, **options: Any) -> Self:
+    def from_labels(cls, X: TableLike, labels: VectorLike, **options: Any) -> Self:
         """Profile a labeling, and draw it. `options` are those of `from_estimator`."""
         return cls.from_estimator(labels, X, **options)
 
@@ -96,47 +96,28 @@ class ProfileDisplay:
         keys = list(zip(table["feature"].tolist(), table["value"].tolist(), strict=True))
         columns = {key: j for j, key in enumerate(self._features(keys))}
         row_of = {cluster: i for i, cluster in enumerate(sizes)}
-        effects, texts = (
-            np.full((len(sizes), len(columns)), np.nan),
-            np.full((len(sizes), len(columns)), "", object),
-        )
+        effects = np.full((len(sizes), len(columns)), np.nan)
+        texts = np.full(effects.shape, "", object)
         for i, (cluster, key) in enumerate(zip(table["cluster"].tolist(), keys, strict=True)):
             if key in columns:
                 cell = row_of[cluster], columns[key]
                 effects[cell], texts[cell] = table["effect"][i], self.profile.inside_text(i)
         self.features_ = [feature_text(*key) for key in columns]
         if ax is None:
-            width = 3 + len(columns) * (0.62 if len(sizes) <= 30 and len(columns) <= 20 else 0.3)
-            _, (ax,) = subplots(
-                1,
-                1,
-                (max(width, 5.5), min(2.4 + len(sizes) * (0.4 if len(sizes) <= 30 else 0.14), 24)),
-            )
+            are_few = len(sizes) <= 30
+            width = 3 + len(columns) * (0.62 if are_few and len(columns) <= 20 else 0.3)
+            height = 2.4 + len(sizes) * (0.4 if are_few else 0.14)
+            ax = new_axes(max(width, 5.5), min(height, 24))
         self.ax_, self.figure_ = ax, ax.figure
-        self.image_ = ax.imshow(
-            effects, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
-        )
+        self.image_ = ax.imshow(effects, cmap="RdBu_r", vmin=-1, vmax=1, **CELLS)
         font, step = fitting_font(ax.bbox.height / ax.figure.dpi, len(sizes))
         names = [f"{shortened(cluster, 24)} (n={size:,.0f})" for cluster, size in sizes.items()]
         ax.set_yticks(range(0, len(sizes), step), names[::step], fontsize=font, **LITERAL)
         shown = [shortened(name, 32) for name in self.features_]
-        ax.set_xticks(
-            range(len(columns)),
-            shown,
-            fontsize=8,
-            rotation=45,
-            ha="right",
-            rotation_mode="anchor",
-            **LITERAL,
-        )
+        ax.set_xticks(range(len(columns)), shown, fontsize=8, **SLANTED, **LITERAL)
         annotate_cells(ax, texts, np.abs(effects) > 0.6)
-        ax.figure.colorbar(
-            self.image_,
-            ax=ax,
-            label="effect, against the rest",
-            shrink=min(1, 20 / len(sizes)),
-            aspect=15,
-        )
+        shape = {"shrink": min(1, 20 / len(sizes)), "aspect": 15}
+        ax.figure.colorbar(self.image_, ax=ax, label="effect, against the rest", **shape)
         return self
 
     def _features(self, keys: list[tuple[Hashable, Hashable]]) -> list[tuple[Hashable, Hashable]]:
@@ -148,9 +129,8 @@ class ProfileDisplay:
             for turn, i in enumerate(self.profile.entries(cluster)[:FEATURES_PER_CLUSTER].tolist())
         ]
         first: dict[tuple[Hashable, Hashable], int] = {}
-        for place, i in [each[-2:] for each in sorted(wanted)] or [
-            (0, i) for i in range(len(keys))
-        ]:
+        ranked = [(place, i) for _, _, place, i in sorted(wanted)]
+        for place, i in ranked or [(0, i) for i in range(len(keys))]:
             if len(first) < self.max_features:
                 first.setdefault(keys[i], place)
         if not first:

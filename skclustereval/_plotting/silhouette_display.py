@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.arrays import TableLike, VectorLike, is_count
-from .._inputs.labels import factorize
+from .._clusterers.pipelines import Estimator
+from .._inputs.arrays import TableLike, VectorLike, check_count
+from .._inputs.labels import factorize, members_of
 from .._metrics.result import SilhouetteResult, score_title
 from .._metrics.silhouette import silhouette_analysis
+from .._model.record import Record
+from .._model.sources import ClusteringLike, read_clustering, read_selector
 from .._runtime.extras import optional
-from .._search.record import Record
-from .._selection.sources import Source
-from .._selection.training_data import TrainingData, record_of
-from .style import CYCLE, GREY, INK, LITERAL, Axes, fitting_font, shortened, subplots
+from .style import CYCLE, GREY, INK, LITERAL, Axes, fitting_font, new_axes, shortened
 
 # No figure has the pixels to show more bars than this.
 MOST_BARS = 2000
@@ -27,6 +28,7 @@ def _height(n_clusters: int) -> float:
     return float(np.clip(1.2 + INCHES_PER_CLUSTER * n_clusters, 4, 16))
 
 
+@dataclass(eq=False, repr=False)
 class SilhouetteDisplay:
     """Each row's silhouette as a bar, sorted within its cluster.
 
@@ -67,22 +69,18 @@ class SilhouetteDisplay:
     'mean silhouette 0.503'
     """
 
-    def __init__(
-        self,
-        result: SilhouetteResult,
-        *,
-        name: str | None = None,
-        sort: bool = False,
-        max_clusters: int | None = MOST_CLUSTERS,
-    ) -> None:
-        if not isinstance(result, SilhouetteResult):
-            raise TypeError(f"Expected a SilhouetteResult, but got {type(result).__name__}.")
-        if not (max_clusters is None or is_count(max_clusters)):
-            raise ValueError(f"max_clusters must be None or an integer >= 1, not {max_clusters!r}.")
-        if np.isnan(result.score):
+    result: SilhouetteResult
+    _: KW_ONLY
+    name: str | None = None
+    sort: bool = False
+    max_clusters: int | None = MOST_CLUSTERS
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.result, SilhouetteResult):
+            raise TypeError(f"Expected a SilhouetteResult, but got {type(self.result).__name__}.")
+        check_count("max_clusters", self.max_clusters, or_none=True)
+        if np.isnan(self.result.score):
             raise ValueError("This labeling has no silhouette, so there is nothing to draw.")
-        self.result, self.name = result, name
-        self.sort, self.max_clusters = sort, max_clusters
 
     def plot(self, ax: Axes = None, **bar_options: Any) -> Self:
         """Draw the plot.
@@ -103,7 +101,7 @@ class SilhouetteDisplay:
         if self.sort or len(shown) > (self.max_clusters or np.inf):
             shown = result.cluster_scores.argsort(kind="stable")[: self.max_clusters]
         if ax is None:
-            _, (ax,) = subplots(1, 1, (6.8, _height(len(shown))))
+            ax = new_axes(6.8, _height(len(shown)))
         self.ax_, self.figure_, self.clusters_ = ax, ax.figure, result.clusters[shown]
         sizes, means = result.cluster_sizes[shown], result.cluster_scores[shown]
         noise, groups = _by_cluster(result, shown)
@@ -122,11 +120,10 @@ class SilhouetteDisplay:
         shares = np.r_[sizes / sizes.sum(), [0] * bool(noise)]
         heights = line + shares * (1 - line * len(names))
         tops, gap = heights.cumsum() - heights, line / 8
-        self.bars_, library = [], optional("matplotlib.collections", "plot")
         # Spelt out, so that the user's lw= replaces our linewidth=.
-        options = optional("matplotlib.cbook", "plot").normalize_kwargs(
-            bar_options, library.PolyCollection
-        )
+        artist = optional("matplotlib.collections", "plot").PolyCollection
+        options = optional("matplotlib.cbook", "plot").normalize_kwargs(bar_options, artist)
+        self.bars_ = []
         for c, values in enumerate(groups):
             if not len(values):  # none of its rows was drawn into the sample
                 values = np.nan_to_num(means[c : c + 1])
@@ -209,21 +206,32 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display, drawn.
         """
-        layout = {key: options.pop(key) for key in ("sort", "max_clusters") if key in options}
-        return cls.from_result(
-            silhouette_analysis(X, labels, **options), name=name, ax=ax, **layout
-        )
+        layout = _pop_layout(options)
+        result = silhouette_analysis(X, labels, **options)
+        return cls.from_result(result, name=name, ax=ax, **layout)
 
     @classmethod
     def from_estimator(
-        cls, selector: Source, *, name: str | None = None, ax: Axes = None, **layout: Any
+        cls,
+        clustering: ClusteringLike,
+        X: TableLike | None = None,
+        *,
+        name: str | None = None,
+        ax: Axes = None,
+        **options: Any,
     ) -> Self:
-        """Draw a fitted selector's winner.
+        """Draw a selector's winner, or the clusters of a fitted clusterer.
 
         Parameters
         ----------
-        selector : SilhouetteKSelector, SilhouetteSearch or AutoClusterer
-            Fitted. A Pipeline that ends in one will do.
+        clustering : selector, clusterer or array-like of shape (n_samples,)
+            A fitted selector or clusterer, a Pipeline that ends in one, or labels.
+        X : array-like, sparse matrix or data frame, default=None
+            The data that was clustered. A selector needs none, as it keeps its scores.
+            Large data is scored on a sample, as with ``n_scored="auto"``.
+        **options
+            For a clusterer or labels: `metric`, `metric_params`, `sample_weight` and
+            `noise_label`, as in `diagnose`.
         name, ax, sort, max_clusters
             As in `from_result`.
 
@@ -232,14 +240,15 @@ class SilhouetteDisplay:
         SilhouetteDisplay
             The display, drawn.
         """
-        record = record_of(selector)
-        name = name or record.candidate_names()[record.best_index]
-        return cls.from_result(record.silhouette, name=name, ax=ax, **layout)
+        layout = _pop_layout(options)
+        fitted = read_clustering(clustering, X, **options)
+        name = name or (fitted.record.best_name if fitted.record else None)
+        return cls.from_result(fitted.silhouette, name=name, ax=ax, **layout)
 
     @classmethod
     def from_candidates(
         cls,
-        selector: Source,
+        selector: Estimator,
         X: TableLike,
         k_values: Iterable[int] | None = None,
         *,
@@ -267,27 +276,31 @@ class SilhouetteDisplay:
         list of SilhouetteDisplay
             One for each panel, drawn on one scale.
         """
-        training = TrainingData(selector, X)
-        record, names = training.record, training.record.candidate_names()
-        chosen = _choose(record, k_values, indices)
-        results = [each.result(training.data.metric) for each in training.estimates(chosen)]
+        record, fitted = read_selector(selector), read_clustering(selector, X)
+        chosen, names = _choose(record, k_values, indices), record.candidate_names()
+        names[record.best_index] += " (best)"
+        results = [each.result(fitted.data.metric) for each in fitted.estimates(chosen)]
         if ax is None:
             columns = min(len(chosen), 2 if len(chosen) == 4 else 3)
             rows = math.ceil(len(chosen) / columns)
             height = 0.85 * _height(max(len(result.clusters) for result in results))
-            _, axes = subplots(rows, columns, (4.8 * columns, height * rows))
+            axes = np.ravel(new_axes(4.8 * columns, height * rows, rows, columns))
             for spare in axes[len(chosen) :]:
                 spare.remove()
         elif len(axes := np.ravel(ax)) != len(chosen):
             raise ValueError(f"There are {len(chosen)} panels to draw, but {len(axes)} axes.")
         displays = [
-            cls(result, name=names[i] + " (best)" * (i == record.best_index)).plot(panel)
+            cls(result, name=names[i]).plot(panel)
             for i, result, panel in zip(chosen, results, axes, strict=False)
         ]
         limits = [display.ax_.get_xlim() for display in displays]
         for display in displays:
             display.ax_.set_xlim(np.min(limits), np.max(limits))
         return displays
+
+
+def _pop_layout(options: dict[str, Any]) -> dict[str, Any]:
+    return {key: options.pop(key) for key in ("sort", "max_clusters") if key in options}
 
 
 def _choose(
@@ -297,13 +310,11 @@ def _choose(
         raise ValueError("Pass k_values or indices, not both.")
     if k_values is not None:
         indices = map(record.find, k_values)
+    elif indices is None and len(record.levels) > 1:
+        indices = record.levels
     elif indices is None:
         best = dict.fromkeys([record.best_index, *record.results["rank"].argsort(kind="stable")])
-        indices = (
-            record.levels
-            if len(record.levels) > 1
-            else sorted(i for i in list(best)[:4] if not record.results["error"][i])
-        )
+        indices = sorted(i for i in list(best)[:4] if not record.results["error"][i])
     if not (chosen := list(map(record.check_sound, indices))):
         raise ValueError("There is no candidate to draw: the list is empty.")
     return chosen
@@ -312,9 +323,8 @@ def _choose(
 def _by_cluster(result: SilhouetteResult, shown: NDArray) -> tuple[int, list[NDArray]]:
     """The number of noise rows, and the scored rows of each cluster shown."""
     distinct, codes = factorize(result.labels)
-    ends = np.bincount(codes).cumsum()
-    order = codes.astype(np.min_scalar_type(len(distinct))).argsort(kind="stable")
-    groups = dict(zip(distinct.tolist(), np.split(result.samples[order], ends[:-1]), strict=True))
+    members = members_of(codes, len(distinct))
+    groups = {label: result.samples[members[c]] for c, label in enumerate(distinct.tolist())}
     clusters = [groups.pop(label) for label in result.clusters.tolist()]
     return sum(map(len, groups.values())), [clusters[c][~np.isnan(clusters[c])] for c in shown]
 

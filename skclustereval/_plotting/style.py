@@ -10,32 +10,21 @@ from .._runtime.extras import optional
 
 # matplotlib is optional, so its own types cannot be named.
 Axes: TypeAlias = Any
-Figure: TypeAlias = Any
 
 LARGEST_FONT, SMALLEST_FONT = 9, 5
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-BLUE, ORANGE, GREEN, PINK, SKY, RED = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-)
-CYCLE = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
+CYCLE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+BLUE, ORANGE, GREEN, PINK, SKY, RED = CYCLE
 INK, GREY = "#222222", "#777777"
+# A heat map's cells fill the axes, and have sharp edges.
+CELLS = {"aspect": "auto", "interpolation": "nearest"}
 
 
-def subplots(
-    rows: int, columns: int, size: tuple[float, float], **options: Any
-) -> tuple[Figure, Axes]:
-    """A new figure, and its axes as a flat array."""
+def new_axes(width: float, height: float, rows: int = 1, columns: int = 1) -> Axes:
+    """Of a new figure: one, or an array of them."""
     pyplot = optional("matplotlib.pyplot", "plot")
-    figure, axes = pyplot.subplots(
-        rows, columns, figsize=size, layout="constrained", squeeze=False, **options
-    )
-    return figure, axes.ravel()
+    return pyplot.subplots(rows, columns, figsize=(width, height), layout="constrained")[1]
 
 
 def colours(count: int) -> list[str]:
@@ -63,6 +52,11 @@ def annotate_cells(ax: Axes, texts: NDArray, dark: NDArray) -> None:
     for (row, column), text in np.ndenumerate(texts):
         colour = "white" if dark[row, column] else INK
         ax.text(column, row, text, ha="center", va="center", fontsize=font, color=colour, **LITERAL)
+
+
+def literal_legend(ax: Axes, **options: Any) -> None:
+    for text in ax.legend(fontsize=9, **options).get_texts():
+        text.update(LITERAL)
 
 
 def shortened(text: object, most: int) -> str:

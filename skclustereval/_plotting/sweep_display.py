@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from numbers import Real
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._clusterers.pipelines import Estimator, varying_names
 from .._diagnostics.report import INDEX_TITLES, Diagnosis
+from .._inputs.arrays import is_number
 from .._metrics.result import SilhouetteResult, score_title
+from .._model.sources import read_selector
 from .._search.doubts import near_ties
-from .._selection.sources import Source
-from .._selection.training_data import record_of
 from .grid_map import draw_grid, grid_axes
 from .style import (
     BLUE,
-    CYCLE,
     GREEN,
     GREY,
     INK,
@@ -24,14 +24,18 @@ from .style import (
     ORANGE,
     PINK,
     RED,
+    SKY,
     Axes,
+    literal_legend,
+    new_axes,
     shortened,
-    subplots,
 )
 
 MOST_NAMES = 40
+SERIES_COLOURS = (BLUE, ORANGE, PINK, SKY)
 
 
+@dataclass(eq=False, repr=False)
 class SweepDisplay:
     """Each candidate's score, with the winner, the near ties and the failures marked.
 
@@ -79,32 +83,23 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
     ['silhouette', 'ARI', 'best: k=2']
     """
 
-    def __init__(
-        self,
-        results: Mapping[str, NDArray],
-        best_index: int,
-        names: Sequence[str],
-        *,
-        near_ties: NDArray | None = None,
-        diagnosis: Diagnosis | None = None,
-        metric: str | None = None,
-        levels: Sequence[int] = (),
-    ) -> None:
-        if diagnosis is not None and not np.array_equal(
-            diagnosis.indices["silhouette"], results["score"], equal_nan=True
-        ):
+    results: Mapping[str, NDArray]
+    best_index: int
+    names: Sequence[str]
+    _: KW_ONLY
+    near_ties: NDArray | None = None
+    diagnosis: Diagnosis | None = None
+    metric: str | None = None
+    levels: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        diagnosed = self.diagnosis.indices["silhouette"] if self.diagnosis else None
+        if diagnosed is not None and not np.array_equal(diagnosed, self.results["score"], True):
             raise ValueError("The diagnosis is of another sweep. Run diagnose on this selector.")
-        self.results = results
-        self.best_index = best_index
-        self.names = names
-        self.near_ties = near_ties
-        self.diagnosis = diagnosis
-        self.metric = metric
-        self.levels = levels
 
     @classmethod
     def from_estimator(
-        cls, selector: Source, *, diagnosis: Diagnosis | None = None, ax: Axes = None
+        cls, selector: Estimator, *, diagnosis: Diagnosis | None = None, ax: Axes = None
     ) -> Self:
         """Draw a fitted selector's sweep.
 
@@ -122,7 +117,7 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
         SweepDisplay
             The display, drawn.
         """
-        record = record_of(selector)
+        record = read_selector(selector)
         return cls(
             record.results,
             record.best_index,
@@ -164,10 +159,8 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
         """
         listed = list(results.values() if isinstance(results, Mapping) else results)
         keys = list(results) if isinstance(results, Mapping) else [each.name for each in listed]
-        scores, ks = (
-            np.array([each.score for each in listed]),
-            np.array([len(each.clusters) for each in listed]),
-        )
+        scores = np.array([each.score for each in listed])
+        ks = np.array([len(each.clusters) for each in listed])
         if not np.isfinite(scores).any():
             raise ValueError("No labeling has a silhouette, so there is nothing to draw.")
         if len({each.metric for each in listed}) > 1:
@@ -196,25 +189,22 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
             The display, with its artists.
         """
         indices = self.diagnosis.indices if self.diagnosis else {}
-        opinions = [
-            name for name in list(INDEX_TITLES)[1:] if np.isfinite(indices.get(name, np.nan)).any()
-        ]
-        (x, xlabel), grid = self._positions(), grid_axes(self.results)
+        others = [name for name in INDEX_TITLES if name in indices and name != "silhouette"]
+        opinions = [name for name in others if np.isfinite(indices[name]).any()]
+        x, xlabel = self._positions()
+        grid = None if self._has_series else grid_axes(self.results)
         if ax is None:
             height = 4.4 if xlabel or grid else 6
-            _, (ax,) = subplots(1, 1, (9, height + 2.2) if opinions else (6.8, height))
+            ax = new_axes(9, height + 2.2) if opinions else new_axes(6.8, height)
         self.ax_, self.figure_, self.index_axes_ = ax, ax.figure, dict[str, Axes]()
+        order = x.argsort(kind="stable")
         # Candidates without an order are not joined by a line.
-        order, joined = (
-            x.argsort(kind="stable"),
-            "-" if xlabel and "algorithm" not in self.results else "",
-        )
+        joined = "-" if xlabel and not self._has_series else ""
         panels = _panels_below(ax, len(opinions))
         self.line_ = self.errorbars_ = self.ari_line_ = self.graph_line_ = self.image_ = None
         if grid:
-            self.image_, across, down = draw_grid(
-                ax, grid, self.results["score"], score_title(self.metric)
-            )
+            title = score_title(self.metric)
+            self.image_, across, down = draw_grid(ax, grid, self.results["score"], title)
             self._mark(across + 0.3, down + 0.25)
         else:
             self._draw_scores(x, order, joined)
@@ -234,24 +224,22 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
                 self._label(panel, x, xlabel or "candidate")
         return self
 
+    @property
+    def _has_series(self) -> bool:
+        """Whether the candidates come from several algorithms, each with a line of its own."""
+        return "algorithm" in self.results
+
     def _positions(self) -> tuple[NDArray, str | None]:
         """Where each candidate goes, and the axis's name if that is a number."""
         if "k" in self.results:
             return self.results["k"], "Number of clusters, k"
-        if "algorithm" in self.results:
+        if self._has_series:
             return self.results["n_clusters"].clip(1), "Number of clusters"
         grid = self.results["params"]
-        varied = {
-            name
-            for params in grid
-            for name in params
-            if repr(params[name]) != repr(grid[0].get(name))
-        }
+        varied = varying_names(list(grid))
         if len(varied) == 1:
             values = [params.get(*varied) for params in grid]
-            if all(
-                isinstance(v, Real) and not isinstance(v, bool) and math.isfinite(v) for v in values
-            ):
+            if all(is_number(value) and math.isfinite(value) for value in values):
                 return np.array(values), varied.pop()
         return np.arange(len(grid)), None
 
@@ -259,42 +247,30 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
         ax, results, called = self.ax_, self.results, score_title(self.metric)
         scores, errors = results["score"], 1.96 * results["score_stderr"]
 
-        def line(name: str, marker: str, colour: str, label: str) -> Axes:
-            return ax.plot(
-                x[order], results[name][order], marker, color=colour, markersize=4, label=label
-            )[0]
+        def line(name: str, style: str, colour: str, label: str, rows: NDArray = order) -> Axes:
+            heights = results[name][rows]
+            return ax.plot(x[rows], heights, style, color=colour, markersize=4, label=label)[0]
 
         self.line_ = line("score", f"o{joined}", BLUE, called)
-        if "algorithm" in results:
+        if self._has_series:
             self.line_.set(visible=False, label=None)
-            for name, colour, marker in zip(
-                dict.fromkeys(results["algorithm"]), CYCLE[:2] + CYCLE[3:], "o^vP", strict=False
-            ):
+            algorithms = dict.fromkeys(results["algorithm"])
+            for name, colour, style in zip(algorithms, SERIES_COLOURS, "o^vP", strict=False):
                 own = order[results["algorithm"][order] == name]
                 if name != "HDBSCAN":  # the line follows the best of each size
                     own = own[np.lexsort((-scores[own], x[own]))]
-                    own = own[np.unique(x[own], return_index=True)[1]]
-                ax.plot(
-                    x[own],
-                    scores[own],
-                    marker + "-" * (name != "HDBSCAN"),
-                    color=colour,
-                    markersize=4,
-                    label=name,
-                )
+                    own, style = own[np.unique(x[own], return_index=True)[1]], f"{style}-"
+                line("score", style, colour, name, own)
         if (errors > 0).any():
             self.errorbars_ = ax.errorbar(x, scores, errors, fmt="none", ecolor=BLUE, capsize=2)
         if "graph" in results:
             self.graph_line_ = line("graph", f"^{joined}", PINK, "times modularity")
         if "ari" in results:
             self.ari_line_ = line("ari", f"s{joined * 2}", GREEN, "ARI")
-        several = self.ari_line_ or self.graph_line_
-        ax.set_ylabel(
-            "Score"
-            if several and "algorithm" not in results
-            else called[0].upper() + called[1:] + ", or ARI" * bool(several),
-            **LITERAL,
-        )
+        title = called[0].upper() + called[1:]
+        if self.ari_line_ or self.graph_line_:
+            title = f"{title}, or ARI" if self._has_series else "Score"
+        ax.set_ylabel(title, **LITERAL)
         ax.margins(y=0.1)
         ax.grid(alpha=0.25)
 
@@ -304,14 +280,14 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
         passed_over = self.results.get("passed_over", np.zeros(len(x))).astype(bool)
 
         def mark(
-            which: NDArray | Sequence[int] | None, marker: str, colour: str, size: int, label: str
+            which: NDArray | list | None, symbol: str, colour: str, size: int, label: str
         ) -> Axes:
             if which is None or not len(x[which]):
                 return None
-            style = {} if marker in "*x" else {"fillstyle": "none", "markeredgewidth": 2}
-            return ax.plot(
-                x[which], y[which], marker, color=colour, markersize=size, label=label, **style
-            )[0]
+            style = {"color": colour, "markersize": size, "label": label}
+            if symbol not in "*x":
+                style |= {"fillstyle": "none", "markeredgewidth": 2}
+            return ax.plot(x[which], y[which], symbol, **style)[0]
 
         self.best_marker_ = mark([best], "*", RED, 15, f"best: {shortened(self.names[best], 48)}")
         self.tie_markers_ = mark(self.near_ties, "o", ORANGE, 11, "near tie")
@@ -319,13 +295,11 @@ passed_over_markers_, level_markers_, image_ : matplotlib artist or None
         self.passed_over_markers_ = mark(passed_over, "s", GREY, 10, "passed over")
         self.failure_markers_ = mark(failed, "x", INK, 6, "failed")
         if self.failure_markers_ and not self.image_:  # they have no height, so go along the bottom
-            self.failure_markers_.set(
-                ydata=np.full(failed.sum(), 0.03), transform=ax.get_xaxis_transform()
-            )
+            bottom = np.full(failed.sum(), 0.03)
+            self.failure_markers_.set(ydata=bottom, transform=ax.get_xaxis_transform())
             ax.update_datalim([(place, y[best]) for place in x[failed]])
         above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 4, "frameon": False}
-        for text in ax.legend(fontsize=9, **(above if self.image_ else {})).get_texts():
-            text.update(LITERAL)
+        literal_legend(ax, **(above if self.image_ else {}))
 
     def _label(self, ax: Axes, x: NDArray, xlabel: str | None) -> None:
         if xlabel is None:

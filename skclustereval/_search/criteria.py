@@ -9,20 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._inputs.tables import random_rows
+from .._inputs.arrays import is_integer
+from .._model.record import Results
 from .._runtime.workers import count_threads
-from .._structure.graph import MOST_ROWS, NeighborGraph, neighbor_graph
-from .._structure.repeats import distinct_rows
-from .candidates import CandidateResult
-
-Results = dict[str, NDArray]
+from .._structure.graph import GRAPH_ROWS, NeighborGraph, neighbor_graph
+from .._structure.repeats import distinct_rows, sample_distinct
+from .candidates import CandidateResult, measures_of
 
 
 class Criterion:
     """The silhouette."""
 
     # Values this close to the winner's are a near tie.
-    near = 0.015
+    near: float | None = 0.015
 
     def __init__(self, data: PreparedData, seed: int, n_jobs: int | None) -> None:
         self.data, self.seed, self.n_jobs = data, seed, n_jobs
@@ -57,10 +56,10 @@ class GraphCriterion(Criterion):
     @cached_property
     def _graph(self) -> tuple[NDArray, NeighborGraph]:
         # Repeated rows would be each other's only neighbours.
-        rows, weights = distinct_rows(self.data)
-        drawn = random_rows(weights.values, MOST_ROWS, np.random.default_rng(self.seed))
-        sample = replace(self.data.take(rows[drawn]), weights=weights.take(drawn))
-        return rows[drawn], neighbor_graph(sample, count_threads(self.n_jobs))
+        rng = np.random.default_rng(self.seed)
+        rows, weights = sample_distinct(distinct_rows(self.data), GRAPH_ROWS, rng)
+        sample = replace(self.data.take(rows), weights=weights)
+        return rows, neighbor_graph(sample, count_threads(self.n_jobs))
 
     def factor(self, candidate: CandidateResult) -> float:
         if "modularity" not in candidate.measures:
@@ -71,14 +70,13 @@ class GraphCriterion(Criterion):
 
     def columns(self, candidates: Sequence[CandidateResult]) -> Results:
         values = self.values(candidates)
-        modularity = [each.measures.get("modularity", np.nan) for each in candidates]
-        return {"modularity": np.array(modularity), "graph": values}
+        return {"modularity": measures_of(candidates, "modularity"), "graph": values}
 
 
 class BicCriterion(Criterion):
     """The lowest BIC. Its column is there under any criterion."""
 
-    near = 2.0  # Kass and Raftery (1995) call a smaller difference not worth a mention
+    near: float = 2.0  # Kass and Raftery (1995) call a smaller difference not worth a mention
 
     def factor(self, candidate: CandidateResult) -> None:
         return None
@@ -100,7 +98,7 @@ class FunctionCriterion(Criterion):
     def winner(self, results: Results) -> int:
         index = self.function({name: column.copy() for name, column in results.items()})
         count = len(results["score"])
-        if isinstance(index, bool) or not (hasattr(index, "__index__") and 0 <= index < count):
+        if not (is_integer(index) and 0 <= index < count):
             raise ValueError(
                 f"criterion must return a place in results_, from 0 to {count - 1}, not {index!r}."
             )

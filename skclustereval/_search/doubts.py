@@ -1,13 +1,13 @@
 """The reasons to doubt a winner that need no further fits."""
 
-from numbers import Real
-
 import numpy as np
 from numpy.typing import NDArray
 
+from .._inputs.arrays import is_number
 from .._metrics.rand import agreement
+from .._metrics.result import SilhouetteResult
+from .._model.record import Record
 from .empty_wins import count_outliers
-from .record import Record
 
 # Partitions that agree this well, by the adjusted Rand index, are the same.
 SAME_PARTITION = 0.9
@@ -19,14 +19,15 @@ _LEAST = {"n_clusters": 2, "min_cluster_size": 2, "n_neighbors": 2, "min_samples
 
 def largest_k(record: Record) -> str | None:
     """Say so if the winner is the largest of several k."""
-    name, grid = record.setup.k_name, record.results["params"]
+    name = record.recipe.k_name
     if name is None or record.exhaustive:
         return None
-    tried = {params[name] for params in grid if isinstance(params.get(name), int)}
-    if len(tried) < 2 or record.best_params.get(name) != (k := max(tried)):
+    ks = [record.recipe.settings(params).get(name) for params in record.results["params"]]
+    tried, k = {each for each in ks if isinstance(each, int)}, ks[record.best_index]
+    if len(tried) < 2 or k != max(tried):
         return None
-    further = min(2 * k, len(record.silhouette.labels) - 1)
-    if further <= k:
+    further = min(2 * max(tried), len(record.silhouette.labels) - 1)
+    if further <= max(tried):
         return None
     return (
         f"The winner, k={k}, is the largest k tried, so a better one may lie beyond. "
@@ -38,10 +39,11 @@ def range_edges(record: Record) -> list[str]:
     """For each ordered parameter, say so if the winner is at an end that could go further."""
     messages = [message] if (message := largest_k(record)) else []
     results, best = record.results, record.best_index
-    for name, value in record.best_params.items():
-        short, is_k = name.rpartition("__")[2], name == record.setup.k_name
-        values = [params.get(name) for params in results["params"]]
-        numbers = [v for v in values if isinstance(v, Real) and not isinstance(v, bool)]
+    grid = list(map(record.recipe.settings, results["params"]))
+    for name, value in grid[best].items():
+        short, is_k = name.rpartition("__")[2], name == record.recipe.k_name
+        values = [settings.get(name) for settings in grid]
+        numbers = [each for each in values if is_number(each)]
         if short in _UNORDERED or value not in numbers or len(set(numbers)) < 2:
             continue
         # Where another value does as well, the winner is on a plateau, not on a slope.
@@ -64,9 +66,8 @@ def range_edges(record: Record) -> list[str]:
     return messages
 
 
-def outlier_split(record: Record) -> str | None:
+def outlier_split(result: SilhouetteResult) -> str | None:
     """Say so if all clusters but one are a few outliers."""
-    result = record.silhouette
     if not (outliers := count_outliers(result.cluster_sizes)):
         return None
     return (
@@ -79,7 +80,7 @@ def outlier_split(record: Record) -> str | None:
 def near_ties(record: Record) -> NDArray:
     """Mark the candidates that do about as well as the winner, and differ from it."""
     results, best, labels = record.results, record.best_index, record.candidate_labels
-    if record.levels:  # AutoClusterer's alternatives are its levels
+    if record.near is None:
         return np.zeros(len(labels), bool)
     errors = np.hypot(results["score_stderr"], results["score_stderr"][best])
     tied = np.abs(record.values - record.values[best]) <= record.near + 2 * errors

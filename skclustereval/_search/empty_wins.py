@@ -4,13 +4,11 @@ Such a candidate wins only if the rest of the data has no clusters.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._inputs.weights import Weights
 from .._metrics.scoring import score_all
 from .._structure.evidence import has_clusters
 from .._structure.repeats import count_distinct, distinct_rows
@@ -31,11 +29,8 @@ def count_outliers(sizes: NDArray) -> float:
     """The rows outside the largest cluster if they are a few outliers, and otherwise 0."""
     *small, large = np.sort(sizes[sizes > 0]).tolist()
     outliers = sum(small)
-    return (
-        outliers
-        if small and small[-1] <= few_rows(large + outliers) and 9 * outliers <= large
-        else 0
-    )
+    are_few = small and small[-1] <= few_rows(large + outliers) and 9 * outliers <= large
+    return outliers if are_few else 0
 
 
 def empty_wins(data: PreparedData, ranked: Sequence[CandidateResult]) -> dict[CandidateResult, str]:
@@ -43,9 +38,8 @@ def empty_wins(data: PreparedData, ranked: Sequence[CandidateResult]) -> dict[Ca
     if count_outliers(ranked[0].sound.sizes):
         return _outlier_splits(data, ranked)
     enough = DISTINCT_PER_CLUSTER * ranked[0].sound.n_clusters
-    if (
-        distinct := count_distinct(data, enough)
-    ) < enough and 2 * distinct <= data.weights.counts.sum():
+    distinct = count_distinct(data, enough)
+    if distinct < enough and 2 * distinct <= data.weights.counts.sum():
         return _repeat_listings(data, ranked)
     return {}
 
@@ -69,20 +63,16 @@ def _repeat_listings(
     data: PreparedData, ranked: Sequence[CandidateResult]
 ) -> dict[CandidateResult, str]:
     rows = distinct_rows(data).rows
-    once = replace(data.take(rows), weights=Weights(np.ones(len(rows))))
-    folded = {
-        each: each.sound.take(rows, once.weights)
-        for each in ranked
-        if not count_outliers(each.sound.sizes)
-    }
-    folded = {each: clustering for each, clustering in folded.items() if not clustering.fault()}
+    once = data.take(rows).unweighted()
+    others = [each for each in ranked if not count_outliers(each.sound.sizes)]
+    folded = {each: each.sound.take(rows, once.weights) for each in others}
+    folded = {each: labeling for each, labeling in folded.items() if not labeling.fault()}
     if not folded:
         return {}
     scores = [each.value for each in score_all(once.direct, list(folded.values()))]
     # A dozen rows are too few for the test of structure, but may still be plainly grouped.
-    if max(scores) < PLAINLY_GROUPED and not data.cached(
-        "distinct rows have clusters", lambda: has_clusters(once)
-    ):
+    is_plain = max(scores) >= PLAINLY_GROUPED
+    if not (is_plain or data.cached("distinct rows have clusters", lambda: has_clusters(once))):
         return {}
     best = list(folded)[np.argmax(scores)]
     reason = (

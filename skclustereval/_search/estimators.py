@@ -7,32 +7,37 @@ Pipeline, and the tree of a hierarchical clusterer.
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
+import numpy as np
 from sklearn.pipeline import Pipeline
 
+from .._clusterers.dissimilarity import takes_pairwise
 from .._clusterers.labelling import call, fit_labels, runs_in_threads
-from .._clusterers.parameters import configured
+from .._clusterers.parameters import configured, for_rows, is_fooled_by_copies, takes_k
 from .._clusterers.pipelines import (
     Estimator,
     Params,
+    final_prefix,
     final_step,
     first_step_params,
     is_bare,
     join,
+    leading_steps,
     setting,
     split,
     transformed,
     varying_names,
 )
-from .._clusterers.routing import head_params, tail_params
+from .._clusterers.routing import head_params, tail_params, takes_weights
 from .._clusterers.trees import cut_tree, shares_tree, whole_tree
 from .._inputs.arrays import TableLike
-from .._inputs.tables import count_rows
+from .._inputs.tables import count_rows, take_params, take_rows, take_square
+from .._model.recipe import FitInputs, FitResult, Recipe, Resample
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, part_of, silent
-from .fits import BATCH, FEW_ROWS, FitInputs, FitResult, Job, attempt, clustered, run_jobs
+from .fits import BATCH, FEW_ROWS, Job, attempt, clustered, run_jobs
 
 
 @dataclass
@@ -48,10 +53,10 @@ def fit_steps(steps: Pipeline, params: Params, X: TableLike) -> FitResult:
 
 
 def _fit_clusterer(estimator: Estimator, params: Params, X: TableLike) -> FitResult:
-    labels, (_, final) = fit_labels(estimator, X, params), final_step(estimator)
+    labels, final = fit_labels(estimator, X, params), final_step(estimator)
     bic = None
     if hasattr(final, "bic"):
-        received = transformed(split(estimator, set())[0], X, training=True)
+        received = transformed(leading_steps(estimator), X, training=True)
         bic = float(call(final, "bic", received, {}))
     return clustered(estimator, labels, count_rows(X), bic)
 
@@ -60,16 +65,52 @@ def _cut(tree: FitResult, k: int) -> FitResult:
     return clustered(*cut_tree(tree.model, k), len(tree.output))
 
 
+@dataclass(frozen=True)
+class EstimatorRecipe(Recipe):
+    estimator: Estimator
+    k_name: str | None = None
+    # The parameters in which the candidates differ. X has passed the steps that none touches.
+    varying: frozenset[str] = frozenset()
+    fit_params: Params = field(default_factory=dict)
+
+    def family(self, inputs: FitInputs) -> "EstimatorFamily":
+        return EstimatorFamily(self, inputs)
+
+    def fit_resample(self, params: Params, inputs: FitInputs, resample: Resample) -> FitResult:
+        weights, rows = inputs.weights, resample.rows
+        candidate = configured(self.estimator, params, None)
+        if is_fooled_by_copies(candidate):
+            drawn = weights.take(rows)
+        elif weights.given is not None and takes_weights(candidate):
+            drawn = resample.weigh(weights)
+        else:
+            rows = rows.repeat(np.ceil(resample.copies / weights.counts[rows]).astype(np.intp))
+            drawn = weights.take(rows)
+        take = take_square if takes_pairwise(final_step(candidate)) else take_rows
+        recipe = replace(self, fit_params=take_params(self.fit_params, len(weights), rows))
+        params = {**params, **for_rows(candidate, len(weights), rows)}
+        fit = recipe.fit_one(params, inputs._replace(X=take(inputs.X, rows), weights=drawn))
+        return fit if fit.error else FitResult(output=fit.output[rows.searchsorted(resample.rows)])
+
+    def call_params(self, model: Estimator) -> Params:
+        columns = self.fit_params.get(f"{final_prefix(model)}categorical")
+        return {} if columns is None else {"categorical": columns}
+
+    def releases_gil(self) -> bool:
+        return runs_in_threads(self.estimator)
+
+    def suits_a_sample(self, params: Params) -> bool:
+        return takes_k(configured(self.estimator, params, None))
+
+
 class EstimatorFamily:
-    def __init__(self, estimator: Estimator, varying: set[str], inputs: FitInputs) -> None:
-        """`inputs.X` has passed the leading steps that no `varying` parameter touches."""
-        self.estimator, self.varying, self.inputs = estimator, varying, inputs
+    def __init__(self, recipe: EstimatorRecipe, inputs: FitInputs) -> None:
+        self.recipe, self.inputs = recipe, inputs
         self._trees: dict[Hashable, FitResult] = {}
 
     def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
-        halves = [
-            split(configured(self.estimator, each, self.inputs.seed), self.varying) for each in grid
-        ]
+        estimator, varying, seed = self.recipe.estimator, self.recipe.varying, self.inputs.seed
+        halves = [split(configured(estimator, each, seed), varying) for each in grid]
         self._shared_steps = [head for head, _ in halves[:1] if head is not None]
         candidates = [_Candidate(each, rest) for each, (_, rest) in zip(grid, halves, strict=True)]
         del halves
@@ -77,10 +118,8 @@ class EstimatorFamily:
         while self._fit_prefixes(candidates, tables):
             pass
         for cut in pieces(len(grid), BATCH):
-            batch, candidates = (
-                candidates[: cut.stop - cut.start],
-                candidates[cut.stop - cut.start :],
-            )
+            batch = candidates[: cut.stop - cut.start]
+            del candidates[: len(batch)]  # so that the losing models can be freed
             yield self._fit_rest(batch, tables, part_of(advance, len(batch) / len(grid)))
 
     def _fit_prefixes(self, candidates: list[_Candidate], tables: list[TableLike]) -> bool:
@@ -94,7 +133,7 @@ class EstimatorFamily:
         for group in groups.values():
             varying = varying_names([each.params for each in group])
             if len(group) > 1 and (head := split(group[0].rest, varying)[0]) is not None:
-                routed = head_params(head, self.inputs.params, self.inputs.weights.given)
+                routed = head_params(head, self.recipe.fit_params, self.inputs.weights.given)
                 jobs.append((group[0].place, partial(fit_steps, head, routed)))
                 sharing.append((group, varying))
         for (group, varying), fit in zip(sharing, self._run_keeping(jobs, tables), strict=True):
@@ -114,7 +153,7 @@ class EstimatorFamily:
 
     def _job(self, each: _Candidate, estimator: Estimator) -> Job:
         heads = [*self._shared_steps, *(fit.model for fit in each.prefixes)]
-        params = tail_params(heads, estimator, self.inputs.params, self.inputs.weights.given)
+        params = tail_params(heads, estimator, self.recipe.fit_params, self.inputs.weights.given)
         return each.place, partial(_fit_clusterer, estimator, params)
 
     def _fit_rest(
@@ -130,7 +169,7 @@ class EstimatorFamily:
         jobs = [self._job(each, whole_tree(each.rest)) for each in new.values()]
         self._trees.update(zip(new, self._run_keeping(jobs, tables), strict=True))
         for i, key in trees.items():
-            tree, k = self._trees[key], final_step(batch[i].rest)[1].n_clusters
+            tree, k = self._trees[key], final_step(batch[i].rest).n_clusters
             fits[i] = tree if tree.error else attempt(partial(_cut, tree, k))
             batch[i].prefixes.append(tree._replace(model=None, seconds=tree.seconds / len(trees)))
         advance(len(fits) / len(batch))
@@ -139,19 +178,14 @@ class EstimatorFamily:
             in_threads = all(runs_in_threads(batch[i].rest) for i in alone)
             small = in_threads and len(self.inputs.weights) < FEW_ROWS
             progress = part_of(advance, len(alone) / len(batch))
-            fits.update(
-                zip(
-                    alone,
-                    run_jobs(jobs, tables, self.inputs.n_jobs, in_threads, progress, small),
-                    strict=True,
-                )
-            )
+            results = run_jobs(jobs, tables, self.inputs.n_jobs, in_threads, progress, small)
+            fits.update(zip(alone, results, strict=True))
         return [_after(each.prefixes, fits[i]) for i, each in enumerate(batch)]
 
 
 def _tree_of(candidate: _Candidate) -> Hashable:
     """Equal for candidates that differ only in where they cut one tree."""
-    k_name = final_step(candidate.rest)[0] + "n_clusters"
+    k_name = final_prefix(candidate.rest) + "n_clusters"
     return setting({name: value for name, value in candidate.params.items() if name != k_name})
 
 

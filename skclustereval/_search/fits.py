@@ -4,18 +4,18 @@ import os
 import pickle
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
 
-from .._clusterers.pipelines import Estimator, Params
+from .._clusterers.pipelines import Estimator
 from .._inputs.arrays import TableLike
 from .._inputs.labels import check_length, compact_dtype, read_labels
-from .._inputs.weights import Weights
-from .._runtime.notices import Notice, recorded_warnings, reemit_warnings
+from .._model.recipe import FitResult
+from .._runtime.notices import recorded_warnings, reemit_warnings
 from .._runtime.progress import Advance, silent
 from .._runtime.threads import blas_share, native_threads, one_blas_thread, openmp_threads
 from .._runtime.workers import count_jobs, map_joblib, on_a_cluster
@@ -27,37 +27,14 @@ FEW_ROWS = 1000
 _INTERPRETER = uuid.uuid4()
 
 
-@dataclass(frozen=True)
-class FitInputs:
-    """What a family fits its candidates on, and how."""
-
-    X: TableLike
-    weights: Weights
-    seed: int
-    params: Params = field(default_factory=dict)
-    n_jobs: int | None = None
-
-
-class FitResult(NamedTuple):
-    model: Estimator = None  # also None if it was dropped, or could not leave its process
-    output: Any = None  # a clusterer's labels, or a transformer's rows
-    error: str | None = None
-    seconds: float = 0.0
-    bic: float | None = None
-    notices: Sequence[Notice] = ()
-
-
 class Deferred(NamedTuple):
     """In place of a model that is too large to build unless it wins."""
 
     build: Callable[[], Estimator]
 
 
-class Family(Protocol):
-    """Fits candidates of one kind on one set of rows, and shares work among them."""
-
-    def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
-        """Yield each candidate's fit in order, a batch at a time."""
+def built(model: Estimator | Deferred) -> Estimator:
+    return model.build() if isinstance(model, Deferred) else model
 
 
 # One fit: the place of its input among those that all jobs share, and a function of that.
@@ -71,9 +48,8 @@ def clustered(model: Estimator, labels: NDArray, n: int, bic: float | None = Non
     kind = labels.dtype.kind
     if kind not in "biu" and not (kind == "f" and (labels == labels.round()).all()):
         raise TypeError(f"a clusterer's labels must be integers, not {labels[:3]}.")
-    return FitResult(
-        model, labels.astype(compact_dtype(int(labels.min()), int(labels.max()))), bic=bic
-    )
+    compact = compact_dtype(int(labels.min()), int(labels.max()))
+    return FitResult(model, labels.astype(compact), bic=bic)
 
 
 def failure(error: Exception) -> FitResult:
@@ -142,9 +118,8 @@ def run_jobs(
     `small` fits run one after another, on one thread.
     """
     workers = 1 if small else max(1, min(count_jobs(n_jobs) or 1, len(jobs)))
-    shared = _Shared(
-        inputs, 1 if small else max(1, native_threads() // workers), in_threads or workers > 1
-    )
+    openmp = 1 if small else max(1, native_threads() // workers)
+    shared = _Shared(inputs, openmp, one_blas=in_threads or workers > 1)
     if workers > 1 or (on_a_cluster(n_jobs) and len(jobs) > 1):
         fits = map_joblib(_run, shared, jobs, n_jobs, "threads" if in_threads else None, failure)
     else:

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from .._clusterers.pipelines import Params
-from .._inputs.arrays import is_count
+from .._inputs.arrays import check_count, is_number
 from .._structure.repeats import count_distinct
 from .sweep import Sweep
 
@@ -40,9 +39,7 @@ def read_k_values(k_values: Any) -> list[int]:
     values = list(islice(k_values, MOST_CANDIDATES + 1))
     _check_count(len(values), "k_values has", "Pass fewer, or None to search in growing steps.")
     for k in values:
-        if isinstance(k, bool) or not (
-            isinstance(k, Real) and float(k).is_integer() and float(k) >= 1
-        ):
+        if not (is_number(k) and float(k).is_integer() and k >= 1):
             raise ValueError(f"k_values must hold positive integers, but has {k!r}.")
     if not values:
         raise ValueError("k_values is empty. Pass at least one k, such as range(2, 11).")
@@ -57,35 +54,32 @@ def read_k_values(k_values: Any) -> list[int]:
 
 def read_grid(param_grid: Any, n_iter: int | None, seed: int) -> list[Params]:
     """Every point of a grid, or `n_iter` random ones."""
-    parts = [param_grid] if isinstance(param_grid, Mapping) else param_grid
     if n_iter is not None:
-        if not is_count(n_iter):
-            raise ValueError(f"n_iter must be None or an integer >= 1, not {n_iter!r}.")
+        check_count("n_iter", n_iter, or_none=True)
         _check_count(n_iter, "n_iter asks for", "Pass a smaller one.")
         points = ParameterSampler(param_grid, n_iter, random_state=seed)
-    elif isinstance(parts, Sequence) and any(
-        hasattr(values, "rvs")
-        for part in parts
-        if isinstance(part, Mapping)
-        for values in part.values()
-    ):
+    elif _has_distribution(param_grid):
         raise ValueError(
             "param_grid has a distribution. Pass n_iter, the number of points to draw."
         )
     else:
         points = ParameterGrid(param_grid)
         _check_count(points.__len__(), "param_grid has", "Pass n_iter to try a random few of them.")
-    # Some clusterers refuse NumPy's integers, which np.arange yields.
-    grid: list[Params] = [
-        {
-            name: value.item() if isinstance(value, np.generic) else value
-            for name, value in point.items()
-        }
-        for point in points
-    ]
+    grid: list[Params] = [{name: _plain(each[name]) for name in each} for each in points]
     if not grid:
         raise ValueError("param_grid is empty. Pass a dict from parameter names to lists.")
     return grid
+
+
+def _has_distribution(param_grid: object) -> bool:
+    parts = param_grid if isinstance(param_grid, Sequence) else [param_grid]
+    grids = [part for part in parts if isinstance(part, Mapping)]
+    return any(hasattr(values, "rvs") for grid in grids for values in grid.values())
+
+
+def _plain(value: object) -> object:
+    """Some clusterers refuse NumPy's integers, which np.arange yields."""
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def exactly(grid: Sequence[Params]) -> Strategy:
@@ -150,6 +144,5 @@ def _around(peak: int, tried: list[int]) -> list[int]:
     """Up to four untried k on each side of the peak, as far as the nearest tried ones."""
     place = tried.index(peak)
     sides = tried[max(place - 1, 0)], tried[min(place + 1, len(tried) - 1)]
-    return sorted(
-        {round(k) for side in sides for k in np.linspace(peak, side, 6).tolist()} - {*tried}
-    )
+    between = {round(k) for side in sides for k in np.linspace(peak, side, 6).tolist()}
+    return sorted(between - set(tried))

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from .._clusterers.pipelines import Params
 from .._distances.interface import PreparedData
-from .._metrics.clustering import NoiseLabels
+from .._metrics.labeling import NoiseLabels
 from .._metrics.scoring import Scorer, ScoringOptions
+from .._model.recipe import Family, FitResult
 from .._runtime.progress import progress_bar
 from .._runtime.workers import count_threads, map_threads
 from .candidates import CandidateResult, ranks, reject_invalid
 from .criteria import Criterion
 from .empty_wins import count_outliers, empty_wins
-from .fits import Family
 
 # Leading candidates whose models are kept. Any other is fitted again if it wins after all.
 MODELS_KEPT = 3
@@ -48,12 +48,10 @@ class Sweep:
     ) -> None:
         """Fit and score more candidates. All are then sorted by `order`, and ranked."""
         waiting = iter(grid)
+        threads = count_threads(self._scorer.options.n_jobs) if self.data.n > THREADED_ROWS else 1
         with progress_bar("Fitting", self.verbose) as advance:
             for fits in self.family.fit(grid, advance):
                 pairs = [(next(waiting), fit) for fit in fits]
-                threads = (
-                    count_threads(self._scorer.options.n_jobs) if self.data.n > THREADED_ROWS else 1
-                )
                 batch = list(map_threads(self._checked, pairs, threads))
                 del fits, pairs
                 self.candidates += batch
@@ -62,13 +60,11 @@ class Sweep:
                 self._score(batch)
                 self._drop_losing_models()
 
-    def _checked(self, pair: tuple) -> CandidateResult:
-        return reject_invalid(*pair, self.data.weights, self.noise, self.smallest)  # type: ignore[call-arg]
+    def _checked(self, pair: tuple[Params, FitResult]) -> CandidateResult:
+        return reject_invalid(*pair, self.data.weights, self.noise, self.smallest)
 
     def _score(self, batch: list[CandidateResult]) -> None:
-        sound = {
-            len(self._keys) + i: each for i, each in enumerate(c for c in batch if not c.error)
-        }
+        sound = dict(enumerate([each for each in batch if not each.error], len(self._keys)))
         self._keys |= {each: key for key, each in sound.items()}
         with progress_bar("Scoring", self.verbose) as advance:
             self._scorer.add({key: each.sound for key, each in sound.items()}, advance)
@@ -87,9 +83,8 @@ class Sweep:
         for each, key in self._keys.items():
             each.estimate = self._scorer.estimates[key]
         self.values = self.criterion.values(self.candidates)
-        self.ranks = ranks(
-            self.values, np.array([bool(each.passed_over) for each in self.candidates])
-        )
+        tiers = np.array([bool(each.passed_over) for each in self.candidates])
+        self.ranks = ranks(self.values, tiers)
 
     @property
     def ranked(self) -> list[CandidateResult]:

@@ -1,20 +1,22 @@
 """Choosing the number of clusters."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
+from .._clusterers.kmeans import kmeans_transform
 from .._clusterers.parameters import k_parameter
-from .._clusterers.pipelines import Estimator, Params, final_step
+from .._clusterers.pipelines import Estimator, Params, final_prefix, final_step, transformed
 from .._clusterers.routing import routing_enabled
-from .._distances.interface import MetricLike, MetricParams
-from .._inputs.arrays import Seed, TableLike
-from .._search.criteria import Results
-from .._search.record import Record, Setup
+from .._features.encoding import TableEncoder
+from .._inputs.arrays import TableLike
+from .._inputs.weights import Weights
+from .._model.record import Record, Results
+from .._search.kmeans import KMeansRecipe
 from .._search.strategies import (
     LAST_DENSE_K,
     Strategy,
@@ -23,10 +25,11 @@ from .._search.strategies import (
     read_k_values,
     search_k,
 )
-from .encoding import TableEncoder
+from .base import Plan
 from .wrapping import WrappingSelector
 
 
+@dataclass(eq=False, repr=False)
 class SilhouetteKSelector(WrappingSelector):
     """Choose a clusterer's number of clusters by the silhouette.
 
@@ -127,38 +130,10 @@ class SilhouetteKSelector(WrappingSelector):
     (4, (300,))
     """
 
-    def __init__(
-        self,
-        estimator: Estimator = None,
-        k_values: Iterable[int] | None = None,
-        *,
-        param_name: str | None = None,
-        criterion: str | Callable = "silhouette",
-        metric: MetricLike = "auto",
-        metric_params: MetricParams | None = None,
-        score_on: Estimator | Callable | None = None,
-        average: str = "micro",
-        noise_label: Hashable = -1,
-        reject_smaller_than: float | str = "auto",
-        n_scored: int | str | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.k_values = k_values
-        self.param_name = param_name
-        self.criterion = criterion
-        self.metric = metric
-        self.metric_params = metric_params
-        self.score_on = score_on
-        self.average = average
-        self.noise_label = noise_label
-        self.reject_smaller_than = reject_smaller_than
-        self.n_scored = n_scored
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    estimator: Estimator | None = None
+    k_values: Iterable[int] | None = None
+    _: KW_ONLY
+    param_name: str | None = None
 
     def _prototype(self) -> Estimator:
         if self.estimator is not None:
@@ -167,7 +142,7 @@ class SilhouetteKSelector(WrappingSelector):
 
     def _k_name(self, estimators: Sequence[Estimator] = ()) -> str:
         estimator = self._prototype()
-        prefix, final = final_step(estimator)
+        prefix, final = final_prefix(estimator), final_step(estimator)
         name = k_parameter(estimator)
         if self.param_name is not None:
             names = (self.param_name, f"{prefix}{self.param_name}")
@@ -189,22 +164,30 @@ class SilhouetteKSelector(WrappingSelector):
     def _strategy(self, grid: Sequence[Params]) -> Strategy:
         return search_k(self._k_name()) if self.k_values is None else exactly(grid)
 
-    def _plan(self, X: TableLike, setup: Setup) -> Setup:
-        setup = super()._plan(X, setup)
+    def _plan(self, X: TableLike, weights: Weights, seed: int, fit_params: Params) -> Plan:
+        plan = super()._plan(X, weights, seed, fit_params)
         if self.estimator is not None:
-            return setup
-        if setup.k_name != "n_clusters" or setup.fit_params:
-            unknown = next(iter(setup.fit_params), setup.k_name)
+            return plan
+        if plan.recipe.k_name != KMeansRecipe.k_name or fit_params:
+            unknown = next(iter(fit_params), plan.recipe.k_name)
             raise TypeError(f"The default clusterer takes no {unknown!r}. Pass an estimator.")
-        if setup.metric == "gower" and self.score_on is None:
+        space = plan.space
+        if space.metric == "gower" and self.score_on is None:
             # KMeans needs numbers, but the score is of the table as it stands.
             steps = Pipeline([("encode", TableEncoder())])
-            setup = replace(setup, shared_steps=steps, score_on=FunctionTransformer())
-        return replace(setup, estimator="kmeans")
+            space = replace(space, steps=steps, score_on=FunctionTransformer())
+        return plan._replace(recipe=KMeansRecipe(), space=space)
 
     def _leading_columns(self, grid: Sequence[Params]) -> Results:
         return {"k": np.array([k for params in grid for k in params.values()])}
 
-    def _show(self, record: Record) -> None:
-        super()._show(record)
-        self.best_k_ = int(record.results["k"][record.best_index])
+    def _keep(self, record: Record) -> None:
+        super()._keep(record)
+        self.best_k_ = int(record.ks[record.best_index])
+
+    def _delegate(self, method: str, X: TableLike, params: Params) -> TableLike:
+        X = self._checked(X)
+        if not isinstance(self._record.recipe, KMeansRecipe):
+            return super()._delegate(method, X, params)
+        received = transformed(self._record.space.steps, X)
+        return kmeans_transform(final_step(self.best_estimator_), received, **params)

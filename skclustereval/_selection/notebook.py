@@ -3,10 +3,10 @@
 import numpy as np
 
 from .._metrics.result import score_title
+from .._model.record import Record
 from .._runtime.html import literal, table
-from .._search.record import Record
 
-MOST_ROWS = 25
+CANDIDATES_SHOWN = 25
 COLUMNS = (
     "n_clusters",
     "score",
@@ -22,7 +22,7 @@ COLUMNS = (
 
 def results_html(record: Record) -> str:
     results, names = record.results, record.candidate_names()
-    best = results["rank"].argsort(kind="stable")[:MOST_ROWS]
+    best = results["rank"].argsort(kind="stable")[:CANDIDATES_SHOWN]
     shown = sorted({*best.tolist(), record.best_index, *record.levels})
     columns = [
         name for name in COLUMNS if name in results and results[name][shown].astype(bool).any()

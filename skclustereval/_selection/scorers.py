@@ -8,61 +8,66 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._clusterers.dissimilarity import common_metric
+from .._clusterers.dissimilarity import common_metric, square_if_condensed
 from .._clusterers.held_out import is_fitted, label_rows
 from .._clusterers.labelling import noise_labels
-from .._clusterers.pipelines import Estimator, Params, final_step, split, transformed
+from .._clusterers.pipelines import (
+    Estimator,
+    Params,
+    final_step,
+    leading_steps,
+    transformed,
+    without_search,
+)
 from .._clusterers.routing import head_params
 from .._distances.interface import MetricLike, MetricParams
 from .._distances.table import canonical
 from .._inputs.arrays import Seed, TableLike, VectorLike
+from .._inputs.fingerprint import fingerprint
 from .._inputs.names import check_columns
 from .._inputs.tables import as_table, count_rows
-from .._inputs.weights import Weights, read_weights
-from .._metrics.clustering import Clustering
+from .._inputs.weights import read_weights
+from .._metrics.labeling import Labeling
 from .._metrics.rand import adjusted_rand_score
 from .._metrics.scoring import ScoringOptions, score_all, warn_if_slow
+from .._model.record import Record, record_of
+from .._model.space import Space, fit_score_on
 from .._runtime.internals import AcceptsSampleWeight
+from .._runtime.stored import Stored
 from .._search.estimators import fit_steps
-from .._search.record import fit_score_on, prepare_scored
-from .prediction import is_training_data, winners_labels
-from .training_data import is_selector, record_of, square_if_condensed
 
 
 class _Labelled(NamedTuple):
     labels: NDArray
-    estimator: Estimator  # the fitted clusterer or Pipeline
-    received: TableLike  # by its last step
-    training: bool = False  # whether that step is a selector, and was fitted on these rows
+    received: TableLike  # by the estimator's last step
+    record: Record | None = None  # if that is a fitted selector
+    is_training_data: bool = False  # of that selector
 
 
 def _label(
-    estimator: Estimator, X: TableLike, weights: Weights | None, params: Params
+    estimator: Estimator, X: TableLike, weights: NDArray | None, params: Params
 ) -> _Labelled:
-    while hasattr(estimator, "cv_results_"):  # a fitted search, in nested validation
-        estimator = estimator.best_estimator_
-    (head, _), (_, final) = split(estimator, set()), final_step(estimator)
-    given = None if weights is None else weights.given
+    head, final = leading_steps(estimator), final_step(estimator)
     if head is None or is_fitted(final):
         received = square_if_condensed(transformed(head, X), final)
     else:
-        received = fit_steps(clone(head), head_params(head, {}, given), X).output
-    if not (is_selector(final) and is_fitted(final)):
-        return _Labelled(label_rows(final, received, given, params), estimator, received)
-    record = record_of(final)
-    received = square_if_condensed(as_table(received), record.best_estimator)
+        received = fit_steps(clone(head), head_params(head, {}, weights), X).output
+    if not is_fitted(final) or (record := record_of(final)) is None:
+        return _Labelled(label_rows(final, received, weights, params), received)
+    received = square_if_condensed(as_table(received), record.labeller.model)
     check_columns(final, received)
-    if is_training_data(record, received):
-        return _Labelled(record.silhouette.labels, estimator, received, True)
-    return _Labelled(winners_labels(record, received, given, params), estimator, received)
+    labels = record.silhouette.labels
+    if count_rows(received) == len(labels) and fingerprint(received) == record.checksums.in_order:
+        return _Labelled(labels, received, record, True)
+    return _Labelled(record.labeller.label(received, weights, params), received, record)
 
 
-def _weights(sample_weight: VectorLike, X: TableLike) -> Weights | None:
-    return None if sample_weight is None else read_weights(sample_weight, count_rows(X))
+def _given(sample_weight: VectorLike | None, X: TableLike) -> NDArray | None:
+    return None if sample_weight is None else read_weights(sample_weight, count_rows(X)).given
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Scorer(AcceptsSampleWeight):
+class _Scorer(Stored, AcceptsSampleWeight):
     predict_params: Params | None = None
     _weight_request: bool | str | None = field(default=True, init=False)
     _maker = ""
@@ -95,16 +100,15 @@ class AriScorer(_Scorer):
         self,
         estimator: Estimator,
         X: TableLike,
-        y: VectorLike = None,
-        sample_weight: VectorLike = None,
+        y: VectorLike | None = None,
+        sample_weight: VectorLike | None = None,
     ) -> float:
         if y is None:
             raise ValueError(
                 "ari_scorer needs known labels: pass y to fit. Without any, use silhouette_scorer."
             )
-        labels = _label(
-            estimator, as_table(X), _weights(sample_weight, X), self.predict_params or {}
-        ).labels
+        estimator, X = without_search(estimator), as_table(X)
+        labels = _label(estimator, X, _given(sample_weight, X), self.predict_params or {}).labels
         return adjusted_rand_score(y, labels, sample_weight=sample_weight, unlabeled=self.unlabeled)
 
 
@@ -135,30 +139,30 @@ class SilhouetteScorer(_Scorer):
         self,
         estimator: Estimator,
         X: TableLike,
-        y: VectorLike = None,
-        sample_weight: VectorLike = None,
+        y: VectorLike | None = None,
+        sample_weight: VectorLike | None = None,
     ) -> float:
-        X = as_table(X)
-        weights = _weights(sample_weight, X)
-        labels, estimator, Z, training = _label(estimator, X, weights, self.predict_params or {})
-        noise, final = noise_labels([estimator], self.noise_label), final_step(estimator)[1]
-        setup = record_of(final).setup if is_selector(final) and is_fitted(final) else None
-        if setup is not None and self.metric == "auto":
-            metric, params = setup.metric, {**setup.metric_params, **(self.metric_params or {})}
+        estimator, X = without_search(estimator), as_table(X)
+        weights = _given(sample_weight, X)
+        params = self.predict_params or {}
+        labels, scored, record, is_training = _label(estimator, X, weights, params)
+        if record and self.metric == "auto":
+            metric_params = {**record.space.metric_params, **(self.metric_params or {})}
+            space = Space(record.space.metric, metric_params)
         else:
-            metric, params = common_metric([estimator], X, self.metric, self.metric_params)
+            space = Space(*common_metric([estimator], X, self.metric, self.metric_params))
         if self.score_on is not None:
-            _, Z = fit_score_on(
-                self.score_on, X, self.random_state if isinstance(self.random_state, int) else None
-            )
-        elif setup is not None:
-            Z = setup.scored(Z, transformed(setup.shared_steps, Z, training), training)
-        data = prepare_scored(Z, len(labels), metric, params, weights)
-        clustering = Clustering(labels, data.weights, noise + (setup.noise[1:] if setup else ()))
-        if fault := clustering.fault():
+            seed = self.random_state if isinstance(self.random_state, int) else None
+            _, scored = fit_score_on(self.score_on, X, seed)
+        elif record:
+            scored = record.space.scored(scored, is_training)
+        data = space.prepare(scored, read_weights(weights, len(labels)))
+        noise = noise_labels([estimator], self.noise_label) + (record.noise[1:] if record else ())
+        labeling = Labeling(labels, data.weights, noise)
+        if fault := labeling.fault():
             raise ValueError(fault)
-        warn_if_slow(data, [clustering.count], self._options())
-        return score_all(data, [clustering], self._options())[0].value
+        warn_if_slow(data, [labeling.count], self._options())
+        return score_all(data, [labeling], self._options())[0].value
 
 
 def make_ari_scorer(

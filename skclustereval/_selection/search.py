@@ -1,15 +1,15 @@
 """Choosing any of a clusterer's parameters."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 from .._clusterers.parameters import k_parameter
 from .._clusterers.pipelines import Estimator, Params
-from .._distances.interface import MetricLike, MetricParams
-from .._inputs.arrays import Seed
 from .._search.strategies import Strategy, exactly, read_grid
 from .wrapping import WrappingSelector
 
 
+@dataclass(eq=False, repr=False)
 class SilhouetteSearch(WrappingSelector):
     """Choose a clusterer's parameters, from a grid, by the silhouette.
 
@@ -53,38 +53,10 @@ silhouette_, candidate_labels_, results_, metric_, metric_params_
     ({'eps': 0.2}, 2)
     """
 
-    def __init__(
-        self,
-        estimator: Estimator,
-        param_grid: Params | Sequence[Params],
-        *,
-        n_iter: int | None = None,
-        criterion: str | Callable = "silhouette",
-        metric: MetricLike = "auto",
-        metric_params: MetricParams | None = None,
-        score_on: Estimator | Callable | None = None,
-        average: str = "micro",
-        noise_label: Hashable = -1,
-        reject_smaller_than: float | str = "auto",
-        n_scored: int | str | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        verbose: int = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.param_grid = param_grid
-        self.n_iter = n_iter
-        self.criterion = criterion
-        self.metric = metric
-        self.metric_params = metric_params
-        self.score_on = score_on
-        self.average = average
-        self.noise_label = noise_label
-        self.reject_smaller_than = reject_smaller_than
-        self.n_scored = n_scored
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
+    estimator: Estimator
+    param_grid: Params | Sequence[Params]
+    _: KW_ONLY
+    n_iter: int | None = None
 
     def _prototype(self) -> Estimator:
         return self.estimator

@@ -8,9 +8,10 @@ from sklearn.model_selection import BaseCrossValidator
 
 from .._inputs.arrays import TableLike, VectorLike
 from .._inputs.tables import count_rows
+from .._runtime.stored import Stored
 
 
-class NoSplit(BaseCrossValidator):
+class NoSplit(Stored, BaseCrossValidator):
     """One fold that trains and scores on every row.
 
     A clusterer never sees the labels, so there is nothing to leak, and many
@@ -24,13 +25,16 @@ class NoSplit(BaseCrossValidator):
     """
 
     def split(
-        self, X: TableLike, y: VectorLike = None, groups: VectorLike = None
+        self, X: TableLike, y: VectorLike | None = None, groups: VectorLike | None = None
     ) -> Iterator[tuple[NDArray, NDArray]]:
         """Yield all row numbers, as both the training and the test rows."""
         yield np.arange(count_rows(X)), np.arange(count_rows(X))
 
     def get_n_splits(
-        self, X: TableLike = None, y: VectorLike = None, groups: VectorLike = None
+        self,
+        X: TableLike | None = None,
+        y: VectorLike | None = None,
+        groups: VectorLike | None = None,
     ) -> int:
         """Return 1."""
         return 1

@@ -1,19 +1,25 @@
 """The selectors that wrap the user's clusterer."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
 from sklearn.base import MetaEstimatorMixin, TransformerMixin, clone
+from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._clusterers.dissimilarity import categorical_columns, common_metric, takes_pairwise
+from .._clusterers.dissimilarity import (
+    categorical_columns,
+    common_metric,
+    square_if_condensed,
+    takes_pairwise,
+)
 from .._clusterers.labelling import noise_labels
-from .._clusterers.parameters import check_clusterer, configured, needs_table
+from .._clusterers.parameters import check_clusterer, configured, is_scikit_learns
 from .._clusterers.pipelines import (
     Estimator,
     Params,
@@ -31,28 +37,31 @@ from .._inputs.columns import check_table
 from .._inputs.refusals import advising
 from .._inputs.tables import as_table
 from .._inputs.weights import Weights
-from .._metrics.scoring import warn_if_slow
-from .._runtime.notices import warn
+from .._metrics.scoring import ScoringOptions, warn_if_slow
+from .._model.recipe import FitInputs
+from .._model.record import Record
+from .._model.space import ScoreOn, Space
+from .._runtime.notices import DoubtfulWinnerWarning, warn
 from .._search.candidates import check_smallest
 from .._search.criteria import read_criterion
-from .._search.fits import FitInputs
-from .._search.record import Setup
+from .._search.doubts import largest_k
+from .._search.estimators import EstimatorRecipe
 from .._search.strategies import Strategy
 from .._search.sweep import Sweep
-from .base import BaseSelector, Outcome, winner_has
-from .training_data import square_if_condensed
+from .base import BaseSelector, Outcome, Plan
+from .winner import winner_has
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
-    criterion: str | Callable
-    metric: MetricLike
-    metric_params: MetricParams | None
-    score_on: Estimator | Callable | None
-    average: str
-    noise_label: Hashable
-    reject_smaller_than: float | str
-    n_scored: int | str | None
-    verbose: int
+    criterion: str | Callable = "silhouette"
+    metric: MetricLike = "auto"
+    metric_params: MetricParams | None = None
+    score_on: ScoreOn | None = None
+    average: str = "micro"
+    noise_label: Hashable = -1
+    reject_smaller_than: float | str = "auto"
+    n_scored: int | str | None = None
 
     def _grid(self, seed: int) -> Sequence[Params]:
         """The candidates, or the first of them if the strategy goes on by itself."""
@@ -68,57 +77,41 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
     def _table(self, X: TableLike) -> TableLike:
         check_clusterer(estimator := self._prototype())
         X = square_if_condensed(as_table(X), estimator)
-        if needs_table(estimator):
+        if is_bare(estimator) and is_scikit_learns(final_step(estimator)):
             check_table(X)
         return X
 
-    def _plan(self, X: TableLike, setup: Setup) -> Setup:
+    def _plan(self, X: TableLike, weights: Weights, seed: int, fit_params: Params) -> Plan:
         check_smallest(self.reject_smaller_than)
         read_criterion(self.criterion)
-        estimator, grid = self._prototype(), self._grid(setup.seed)
+        scoring = ScoringOptions(self.average, self.n_scored, seed)
+        estimator, grid = self._prototype(), self._grid(seed)
         varying = varying_names(grid)
-        # Shared steps are fitted only once, so they need no seed that the user did not give.
-        seed = None if self.random_state is None else setup.seed
         # Candidates that differ only in k are alike in all that is checked here.
         some = grid[:1] if varying <= {self._k_name([estimator])} else grid
-        heads, tails = zip(
-            *(split(configured(estimator, each, seed), varying) for each in some), strict=True
-        )
+        halves = [
+            split(configured(estimator, each, self._own_seed(seed)), varying) for each in some
+        ]
+        steps, tails = halves[0][0], [tail for _, tail in halves]
         for tail in tails:
             check_clusterer(tail)
         self._check_bic(tails)
-        self._check_metadata(tails, setup)
-        metric, params = common_metric(
-            [join(heads[0], tail) for tail in tails], X, self.metric, self.metric_params
-        )
-        if (
-            metric == "gower"
-            and self.score_on is None
-            and (columns := categorical_columns(tails[0], setup.fit_params, X))
-        ):
+        self._check_metadata(tails, weights, fit_params)
+        wholes = [join(steps, tail) for tail in tails]
+        metric, params = common_metric(wholes, X, self.metric, self.metric_params)
+        is_gower_on_x = metric == "gower" and self.score_on is None
+        if is_gower_on_x and (columns := categorical_columns(tails[0], fit_params, X)):
             params.setdefault("categorical", columns)
-        setup = replace(
-            setup,
-            estimator=clone(estimator),
-            grid=grid,
-            varying=frozenset(varying),
-            k_name=self._k_name(tails),
-            shared_steps=heads[0],
-            score_on=self.score_on,
-            metric=metric,
-            metric_params=params,
-            noise=noise_labels(tails, self.noise_label),
-            average=self.average,
-            n_scored=self.n_scored,
-        )
-        setup.options()
-        return setup
+        k_name = self._k_name(tails)
+        recipe = EstimatorRecipe(clone(estimator), k_name, frozenset(varying), fit_params)
+        space = Space(metric, params, steps, self.score_on)
+        return Plan(recipe, space, scoring, grid, noise_labels(tails, self.noise_label))
 
     def _check_bic(self, tails: Sequence[Estimator]) -> None:
         if self.criterion != "bic":
             return
         for tail in tails:
-            if not hasattr(final := final_step(tail)[1], "bic"):
+            if not hasattr(final := final_step(tail), "bic"):
                 raise ValueError(
                     f"criterion='bic' needs a clusterer that has a BIC, such as GaussianMixture, "
                     f"but {type(final).__name__} has none."
@@ -129,50 +122,50 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
                     "each BIC is of other data. Vary only the clusterer, or use the silhouette."
                 )
 
-    def _check_metadata(self, tails: Sequence[Estimator], setup: Setup) -> None:
+    def _check_metadata(
+        self, tails: Sequence[Estimator], weights: Weights, fit_params: Params
+    ) -> None:
         if routing_enabled():
-            process_routing(self, "fit", **setup.fit_params)
-        elif setup.weights is not None:
-            unweighted = {
-                type(final_step(tail)[1]).__name__ for tail in tails if not takes_weights(tail)
-            }
-            if unweighted:
-                warn(
-                    f"{' and '.join(sorted(unweighted))} takes no sample_weight, "
-                    "so the weights reach only the score."
-                )
+            process_routing(self, "fit", **fit_params)
+        elif weights.given is not None:
+            unweighted = [final_step(tail) for tail in tails if not takes_weights(tail)]
+            if names := " and ".join(sorted({type(each).__name__ for each in unweighted})):
+                warn(f"{names} takes no sample_weight, so the weights reach only the score.")
 
-    def _prepare(self, Z: TableLike, setup: Setup, weights: Weights) -> PreparedData:
+    def _prepare(self, plan: Plan, scored: TableLike, weights: Weights) -> PreparedData:
         advice = (
             "Or pass metric='gower', with the default clusterer or one that takes text and "
             "missing values."
         )
         try:
             with advising(gower=advice):
-                return super()._prepare(Z, setup, weights)
+                return super()._prepare(plan, scored, weights)
         except ValueError as error:
-            if setup.score_on is not None or is_bare(split(setup.estimator, set(setup.varying))[1]):
+            _, unshared = split(self._prototype(), varying_names(plan.grid))
+            if self.score_on is not None or is_bare(unshared):
                 raise
             raise ValueError(
                 f"{error} The grid varies the preprocessing, so candidates are scored on the "
                 "data before those steps. Pass score_on, a transformer that makes it fit to score."
             ) from error
 
-    def _search(self, setup: Setup, inputs: FitInputs, data: PreparedData) -> Outcome:
-        ks = [each.get(setup.k_name or "") for each in setup.grid]
-        options = setup.options(self.n_jobs)
+    def _search(self, plan: Plan, inputs: FitInputs, data: PreparedData) -> Outcome:
+        ks = [each.get(plan.recipe.k_name or "") for each in plan.grid]
+        options = replace(plan.scoring, n_jobs=self.n_jobs)
         warn_if_slow(data, [min(k, data.n) if k and is_count(k) else 2 for k in ks], options)
-        criterion, family = (
-            read_criterion(self.criterion)(data, setup.seed, self.n_jobs),
-            setup.family(inputs),
-        )
+        criterion = read_criterion(self.criterion)(data, inputs.seed, self.n_jobs)
+        family = plan.recipe.family(inputs)
         sweep = Sweep(
-            data, family, criterion, options, setup.noise, self.reject_smaller_than, self.verbose
+            data, family, criterion, options, plan.noise, self.reject_smaller_than, self.verbose
         )
-        exhaustive = self._strategy(setup.grid)(sweep)
-        return Outcome(
-            sweep.candidates, sweep.values, sweep.ranks, criterion, family, exhaustive=exhaustive
-        )
+        exhaustive = self._strategy(plan.grid)(sweep)
+        return Outcome(sweep, exhaustive)
+
+    def _warn_of_search(self, record: Record, failures: str | None) -> None:
+        if failures:
+            warn(failures, FitFailedWarning)
+        if doubt := largest_k(record):
+            warn(doubt, DoubtfulWinnerWarning)
 
     @available_if(winner_has("predict_proba"))
     def predict_proba(self, X: TableLike, **params: Any) -> NDArray:
@@ -183,12 +176,12 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         """Return the winner's transform of X, such as distances to the centres."""
         return self._delegate("transform", X, params)
 
-    def fit_transform(self, X: TableLike, y: VectorLike = None, **params: Any) -> TableLike:
+    def fit_transform(self, X: TableLike, y: VectorLike | None = None, **params: Any) -> TableLike:
         """Fit as `fit` does, and return the winner's transform of X."""
         return self.fit(X, y, **params).transform(X)
 
     @available_if(winner_has("get_feature_names_out"))
-    def get_feature_names_out(self, input_features: VectorLike = None) -> NDArray:
+    def get_feature_names_out(self, input_features: VectorLike | None = None) -> NDArray:
         """Return the names of the columns that `transform` gives."""
         check_is_fitted(self)
         return self.best_estimator_.get_feature_names_out(input_features)

@@ -9,6 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 from .._distances.interface import PreparedData
 from .._distances.neighbors import distances
 from .._inputs.arrays import Points, dense, scale_rows, squared_lengths
+from .._runtime.stored import Stored
 
 # Data wider than this is reduced to its leading directions, of which this many are kept.
 WIDEST, DIRECTIONS = 400, 100
@@ -27,7 +28,7 @@ def unit_rows(points: Points) -> Points:
     return scale_rows(points, 1 / np.where(lengths > 0, lengths, 1))
 
 
-class Projection:
+class Projection(Stored):
     """Maps rows to such coordinates, near the origin and of size about 1."""
 
     def __init__(self, points: Points, directional: bool = False) -> None:
@@ -47,6 +48,7 @@ class Projection:
         points = self._reduced(points)
         self.middle = _middle(points)
         self.size = float(np.quantile(np.abs(points - self.middle).max(axis=1), 0.9)) or 1.0
+        self.dtype = np.dtype(np.float32 if points.shape[1] > NARROW else np.float64)
 
     def _reduced(self, points: Points) -> NDArray:
         if self.axes is None:
@@ -56,12 +58,11 @@ class Projection:
 
     def __call__(self, points: Points) -> NDArray:
         points = unit_rows(points) if self.directional else points
-        points = (
-            self._reduced(points if self.columns is None else points[:, self.columns]) - self.middle
-        )
-        points /= self.size
-        points = points.clip(-1e12, 1e12, out=points)
-        return points.astype(np.float32 if points.shape[1] > NARROW else np.float64, copy=False)
+        if self.columns is not None:
+            points = points[:, self.columns]
+        placed = self._reduced(points) - self.middle
+        placed /= self.size
+        return placed.clip(-1e12, 1e12, out=placed).astype(self.dtype, copy=False)
 
 
 def _middle(points: NDArray) -> NDArray:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
 from .._distances.merging import cut
-from .._distances.neighbors import distances
+from .._distances.nearest import nearest_rows
 from .._distances.table import prepare_points
 from .._inputs.arrays import dense
-from .._inputs.repeats import WeightedRows
+from .._inputs.sampling import WeightedRows
 from .._runtime.threads import one_blas_thread
 from .._runtime.workers import map_threads
 from .communities import CommunityTree
@@ -80,18 +80,16 @@ def _compare(
 ) -> Evidence:
     reference = Reference(X, blocks, rng)
     sets = [X, *(reference.draw() for _ in range(REFERENCES))]
-    own, *others = map_threads(
-        _log_broken, [unit_rows(each) if on_sphere else each for each in sets], threads
-    )
+    sets = [unit_rows(each) for each in sets] if on_sphere else sets
+    own, *others = map_threads(_log_broken, sets, threads)
     leads = np.array(others) - own
 
     def assured(lead: NDArray) -> NDArray:
         return lead.mean(axis=0) - 2 * lead.std(axis=0, ddof=1)
 
     clear = assured(leads.mean(axis=1)) > MEAN_LEAD or assured(leads).max() > SINGLE_LEAD
-    return Evidence(
-        np.exp(own.mean()) - FEW_EDGES, np.exp(np.mean(others)) - FEW_EDGES, bool(clear)
-    )
+    broken, in_references = np.exp([own.mean(), np.mean(others)]) - FEW_EDGES
+    return Evidence(broken, in_references, bool(clear))
 
 
 def are_point_masses(distinct: WeightedRows, sample: NDArray) -> bool:
@@ -124,7 +122,6 @@ def has_small_clusters(
     """
     if len(rows) <= SAMPLE_ROWS:
         return False
-    lengths = distances(data, rng.choice(rows, 1), rows)[0]
-    nearest = np.sort(rows[lengths.argpartition(SAMPLE_ROWS)[:SAMPLE_ROWS]])
-    evidence = weigh_evidence(data, nearest, rng, threads)
+    _, nearest = nearest_rows(data, rng.choice(rows, 1), rows, SAMPLE_ROWS)
+    evidence = weigh_evidence(data, np.sort(nearest[0]), rng, threads)
     return evidence.is_clear and evidence.broken < PLAIN_LEAD * evidence.broken_in_references

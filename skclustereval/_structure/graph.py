@@ -8,13 +8,12 @@ from scipy import sparse
 
 from .._distances.centres import indicators
 from .._distances.interface import PreparedData
-from .._distances.neighbors import search_for
+from .._distances.nearest import nearest_others
 from .._inputs.weights import Weights
-from .._runtime.threads import one_blas_thread
 
 NEIGHBORS = 15
 # Larger data is represented by a sample: the search is quadratic in many columns.
-MOST_ROWS = 10_000
+GRAPH_ROWS = 10_000
 
 
 class NeighborGraph:
@@ -24,9 +23,8 @@ class NeighborGraph:
         """Each row's nearest others, the nearest first, and their distances."""
         self.neighbors, self.lengths, self.weights = neighbors, lengths, weights
         (n, k), ends = neighbors.shape, neighbors.ravel().astype(np.int32)
-        directed = sparse.csr_array(
-            (_closeness(lengths).ravel(), ends, np.arange(0, n * k + 1, k, dtype=np.int32)), (n, n)
-        )
+        starts = np.arange(0, n * k + 1, k, dtype=np.int32)
+        directed = sparse.csr_array((_closeness(lengths).ravel(), ends, starts), (n, n))
         adjacency = directed + directed.T - directed * directed.T
         if weights.given is not None:
             adjacency = sparse.diags_array(weights.values / weights.values.max()) @ adjacency
@@ -46,20 +44,15 @@ class NeighborGraph:
     def modularity(self, codes: NDArray) -> float:
         """The share of edges within clusters, less that share by chance. Noise is -1."""
         starts = codes.repeat(np.diff(self.adjacency.indptr))
-        inside = self.adjacency.data[
-            (starts == codes[self.adjacency.indices]) & (starts >= 0)
-        ].sum()
-        return float(inside - (np.bincount(codes.astype(np.intp) + 1, self.degrees)[1:] ** 2).sum())
+        is_inside = (starts == codes[self.adjacency.indices]) & (starts >= 0)
+        volumes = np.bincount(codes.astype(np.intp) + 1, self.degrees)[1:]
+        return float(self.adjacency.data[is_inside].sum() - (volumes**2).sum())
 
 
 def neighbor_graph(data: PreparedData, threads: int, k: int = NEIGHBORS) -> NeighborGraph:
     rows, k = np.arange(data.n), max(1, min(k, data.n // 3))
-    with one_blas_thread():
-        lengths, found = search_for(data, threads).nearest(rows, rows, k + 1)
-    # A row is among its own nearest, unless it has more than k copies.
-    others = found != rows[:, None]
-    others[others.all(axis=1), -1] = False
-    return NeighborGraph(found[others].reshape(-1, k), lengths[others].reshape(-1, k), data.weights)
+    lengths, found = nearest_others(data, rows, rows, k, threads)
+    return NeighborGraph(found, lengths, data.weights)
 
 
 def _closeness(lengths: NDArray) -> NDArray:
@@ -69,9 +62,7 @@ def _closeness(lengths: NDArray) -> NDArray:
     rates, total = np.zeros((len(gaps), 1), np.float32), math.log2(gaps.shape[1] + 1)
     for _ in range(6):  # Newton's method, on the logarithm of the sum
         weights = np.exp(-rates * gaps)
-        sums, slopes = (
-            weights.sum(axis=1, keepdims=True),
-            (weights * gaps).sum(axis=1, keepdims=True),
-        )
+        sums = weights.sum(axis=1, keepdims=True)
+        slopes = (weights * gaps).sum(axis=1, keepdims=True)
         rates = np.clip(rates + np.log(sums / total) * sums / (slopes + 1e-12), 0, 20)
     return np.exp(-rates * gaps).astype(np.float64)

@@ -16,12 +16,10 @@ def one_peaked(ordered: NDArray) -> NDArray:
     window = max(1, len(ordered) // 5)
     spacings, widths = np.diff(ordered), ordered[window:] - ordered[:-window]
     mode = int(widths.argmin()) + window // 2
-    parts = (
-        isotonic_regression(spacings[:mode], increasing=False).x,
-        isotonic_regression(spacings[mode:]).x,
-    )
+    below = isotonic_regression(spacings[:mode], increasing=False).x
+    above = isotonic_regression(spacings[mode:]).x
     # Grenander's estimate has a spike at the mode, which would itself be a cluster.
-    steps = np.r_[0, np.maximum(np.concatenate(parts), widths.min() / window)].cumsum()
+    steps = np.r_[0, np.maximum(np.r_[below, above], widths.min() / window)].cumsum()
     return ordered[mode] + steps - steps[mode]
 
 

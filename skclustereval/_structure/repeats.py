@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._distances.neighbors import search_for
+from .._distances.nearest import nearest_others
 from .._inputs.fingerprint import row_hashes
-from .._inputs.repeats import WeightedRows, expand_weights, fold_repeats
-from .._inputs.tables import random_rows
+from .._inputs.repeats import expand_weights, fold_repeats
+from .._inputs.sampling import WeightedRows, random_rows, sample_rows
 from .._inputs.weights import Weights
 
 PROBED_ROWS = 3000
@@ -47,6 +47,15 @@ def count_distinct(data: PreparedData, enough: int) -> int:
     return len(distinct_rows(data).rows)
 
 
+def sample_distinct(
+    distinct: WeightedRows, most: int, rng: np.random.Generator, codes: NDArray | None = None
+) -> WeightedRows:
+    """`codes` are those of all the rows."""
+    own_codes = None if codes is None else codes[distinct.rows]
+    places, weights = sample_rows(distinct.weights, most, rng, own_codes)
+    return WeightedRows(distinct.rows[places], weights)
+
+
 def independent_sample(
     data: PreparedData, distinct: WeightedRows, most: int, rng: np.random.Generator
 ) -> WeightedRows:
@@ -59,17 +68,16 @@ def independent_sample(
     if weights.given is not None and _repeat_by_chance(data, distinct, rng):
         drawn = expand_weights(weights.original, most, rng)
         return WeightedRows(rows[drawn], Weights(np.ones(len(drawn))))
-    drawn = random_rows(weights.values, most, rng)
-    return WeightedRows(rows[drawn], weights.take(drawn))
+    return sample_distinct(distinct, most, rng)
 
 
 def _repeat_by_chance(data: PreparedData, distinct: WeightedRows, rng: np.random.Generator) -> bool:
     """Where rows are equal by chance, about as many are just one step of a grid from another."""
-    probed = random_rows(distinct.weights.values, PROBED_ROWS, rng)
+    probed = random_rows(len(distinct.rows), PROBED_ROWS, rng)
     if len(probed) < ROWS_AT_A_STEP:
         return False
     rows, weights = distinct.rows[probed], distinct.weights.values[probed]
-    nearest = search_for(data, 1).nearest(rows, rows, 2)[0][:, 1]
+    nearest = nearest_others(data, rows, rows, 1)[0][:, 0]
     # Under Gower's distance, rows that differ only in their gaps are at distance 0.
     shortest = nearest.min(where=nearest > 0, initial=np.inf)
     sizes, counts = np.unique((nearest / shortest).round(4), return_counts=True)

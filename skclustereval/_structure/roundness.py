@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
+from scipy.special import logsumexp
+
+from .._distances.centres import group_means
 
 # A covariance is fitted only with this many rows for each number in the mixture.
 ROWS_PER_PARAMETER = 3
@@ -28,14 +31,12 @@ def round_evidence(X: NDArray, partitions: Sequence[NDArray], counts: NDArray) -
     round_bics, full_bics = [], []
     for codes in [np.zeros(len(X), np.intp), *partitions]:
         k = int(codes.max()) + 1
-        members = (codes == np.arange(k)[:, None]) * counts
-        sizes = members.sum(axis=1)
-        centres = members @ X / sizes[:, None]
+        sizes, centres = np.bincount(codes, counts), group_means(X, codes, counts)
         offsets = X - centres[codes]
         variance = counts @ (offsets**2).sum(axis=1) / (n * d) + 1e-24
         priors = np.log(sizes / n)[:, None]
         logs = priors - (cdist(centres, X, "sqeuclidean") / variance + d * np.log(variance)) / 2
-        round_bics.append(k * (d + 1) * np.log(n) - 2 * counts @ _log_sum(logs))
+        round_bics.append(k * (d + 1) * np.log(n) - 2 * counts @ logsumexp(logs, axis=0))
         if ROWS_PER_PARAMETER * mixture_size(k, d) > n:
             continue
         for c in range(k):
@@ -45,10 +46,5 @@ def round_evidence(X: NDArray, partitions: Sequence[NDArray], counts: NDArray) -
             spreads, axes = np.linalg.eigh((scatter + variance * np.eye(d)) / (sizes[c] + 1))
             whitened = (axes / np.sqrt(spreads)).T @ (X - centres[c]).T
             logs[c] = priors[c] - ((whitened**2).sum(axis=0) + np.log(spreads).sum()) / 2
-        full_bics.append(mixture_size(k, d) * np.log(n) - 2 * counts @ _log_sum(logs))
+        full_bics.append(mixture_size(k, d) * np.log(n) - 2 * counts @ logsumexp(logs, axis=0))
     return float(min(full_bics) - min(round_bics))
-
-
-def _log_sum(logs: NDArray) -> NDArray:
-    top = logs.max(axis=0)
-    return top + np.log(np.exp(logs - top).sum(axis=0))

@@ -7,7 +7,7 @@ wide as the distance to a row's neighbours, its values are spread evenly over th
 import numpy as np
 from numpy.typing import NDArray
 
-from .._distances.neighbors import distances
+from .._distances.nearest import nearest_rows
 from .._distances.table import prepare_points
 from .graph import NEIGHBORS
 
@@ -22,12 +22,13 @@ def spread_ties(X: NDArray, rng: np.random.Generator) -> NDArray:
     steps = np.zeros(X.shape[1], X.dtype)
     for j in (2 * np.count_nonzero(gaps, axis=0) < len(gaps)).nonzero()[0]:
         steps[j] = np.median(gaps[gaps[:, j] > 0, j]) if gaps[:, j].any() else 0
-    if (
-        not steps.any()
-        or len(np.unique(X @ np.asarray(rng.random(X.shape[1]), X.dtype))) <= FEW_DISTINCT
-    ):
+    if not steps.any():
         return X
-    lengths = distances(prepare_points(X), np.arange(0, n, 1 + n // 64), np.arange(n))
-    reach = np.median(np.partition(lengths, k := min(NEIGHBORS, n // 3), axis=1)[:, k])
+    along_a_line = X @ np.asarray(rng.random(X.shape[1]), X.dtype)
+    if len(np.unique(along_a_line)) <= FEW_DISTINCT:
+        return X
+    probes, k = np.arange(0, n, 1 + n // 64), min(NEIGHBORS, n // 3)
+    lengths, _ = nearest_rows(prepare_points(X), probes, np.arange(n), k + 1)
+    reach = np.median(lengths[:, -1])
     steps[steps < 0.7 * reach] = 0
     return X + steps * (rng.random(X.shape, X.dtype) - 0.5) if steps.any() else X

@@ -324,7 +324,7 @@ def test_categories_alone():
 
 
 def test_a_clusterer_without_k_is_not_refitted_on_a_sample(monkeypatch):
-    monkeypatch.setattr(stability, "MOST_ROWS", 100)
+    monkeypatch.setattr(stability, "REFITTED_ROWS", 100)
     assert "without a k" in diagnose(DBSCAN(3).fit(X), X, checks="unstable").skipped["unstable"]
 
 

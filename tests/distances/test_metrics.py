@@ -24,7 +24,7 @@ from skclustereval._distances.methods import sparse_manhattan, tiles
 from skclustereval._distances.metrics.density import Density
 from skclustereval._distances.neighbors import distances
 from skclustereval._distances.table import prepare
-from skclustereval._metrics.clustering import Clustering
+from skclustereval._metrics.labeling import Labeling
 from skclustereval._metrics.scoring import score_all
 
 RNG = np.random.default_rng(0)
@@ -63,7 +63,7 @@ def test_densities_over_the_same_rows_share_no_tree():
     data = prepare(X)
     for min_samples in (2, 9):
         dense = replace(data, metric=Density(data.metric, min_samples))
-        (got,) = score_all(dense, [Clustering(LABELS, data.weights)])
+        (got,) = score_all(dense, [Labeling(LABELS, data.weights)])
         D = reference.density_distances(cdist(X, X), min_samples)
         assert_allclose(got.samples(), reference.widths(D, LABELS), rtol=0, atol=1e-9)
 

@@ -15,7 +15,7 @@ from skclustereval import (
 )
 from skclustereval._distances.table import cheapest, prepare
 from skclustereval._metrics import scoring
-from skclustereval._metrics.clustering import Clustering
+from skclustereval._metrics.labeling import Labeling
 
 
 def lopsided(sizes):
@@ -145,7 +145,7 @@ def test_an_early_estimate_does_not_outrank_a_better_measured_one(monkeypatch):
     data = prepare(rows)
     labelings = [rows[:, 0] > 0.5, rows[:, 1] > 0.5, rows[:, 0] > 0.9]
     scorer = scoring.Scorer(data, scoring.ScoringOptions(n_scored="auto", random_state=0))
-    scorer.add({i: Clustering(labels, data.weights) for i, labels in enumerate(labelings)})
+    scorer.add({i: Labeling(labels, data.weights) for i, labels in enumerate(labelings)})
     first = scorer.estimates[2]
     update = scorer._update
 

@@ -14,20 +14,17 @@ DIFFERENT = 0.7
 
 
 def check(exam: Examination) -> str | None:
-    record, best = exam.record, exam.record.best_index
-    exam.require_rivals()
-    if record.levels:
-        raise Skipped("AutoClusterer does not rank by one score, and has its rivals in levels_")
-    values, labels, names = record.values, record.candidate_labels, record.candidate_names()
-    close = (
-        values >= values[best] - NEAR_SHARE * abs(values[best]) - 2 * record.results["score_stderr"]
-    )
-    tied = (near_ties(record) & close).nonzero()[0]
-    rivals = [
-        i for i in tied[np.argsort(-values[tied])] if agreement(labels[best], labels[i]) < DIFFERENT
-    ]
+    record = exam.search()
+    if record.near is None:
+        raise Skipped("no one score ranks the candidates, and the winner's rivals are in levels_")
+    values, labels, best = record.values, record.candidate_labels, record.best_index
+    margins = NEAR_SHARE * abs(values[best]) + 2 * record.results["score_stderr"]
+    tied = (near_ties(record) & (values >= values[best] - margins)).nonzero()[0]
+    best_first = tied[np.argsort(-values[tied])]
+    rivals = [i for i in best_first if agreement(labels[best], labels[i]) < DIFFERENT]
     if not rivals:
         return None
+    names = record.candidate_names()
     shown = listed([f"{names[i]} ({record.results['score'][i]:.3f})" for i in rivals])
     return (
         f"The winner is nearly matched by {shown}. Compare them with "

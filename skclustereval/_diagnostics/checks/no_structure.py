@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from ..._clusterers.pipelines import is_embedding, steps_of, transform_step
+from ..._clusterers.pipelines import is_embedding, transform_step
 from ..._distances.interface import PreparedData
-from ..._inputs.tables import count_rows
 from ..._metrics.result import SilhouetteResult
+from ..._model.space import Space
 from ..._runtime.wording import percent
 from ..._search.empty_wins import DISTINCT_PER_CLUSTER, count_outliers
-from ..._search.record import is_transformer, prepare_scored
 from ..._structure.evidence import (
     FEWEST_ROWS,
     SAMPLE_ROWS,
@@ -26,17 +25,15 @@ SMALLEST_GROUP, PLAINLY_APART = 4, 0.8
 
 def _before_embedding(exam: Examination) -> tuple[PreparedData, str] | None:
     """The rows that enter a step such as UMAP or t-SNE, which draws clusters out of noise."""
-    training, setup = exam.training, exam.record.setup
-    last = setup.score_on if is_transformer(setup.score_on) else setup.shared_steps
-    steps = [*steps_of(training.outer), *steps_of(last)]
+    steps = exam.fitted.space.transformers
     if (embedding := next(filter(is_embedding, steps), None)) is None:
         return None
-    X = training.raw
+    X = exam.fitted.X
     for step in steps[: steps.index(embedding)]:
         X = transform_step(step, X)
     metric = getattr(embedding, "metric", None)
     metric = metric if metric in ("cosine", "manhattan", "precomputed") else "euclidean"
-    return prepare_scored(X, count_rows(X), metric, {}, training.weights), type(embedding).__name__
+    return Space(metric).prepare(X, exam.fitted.weights), type(embedding).__name__
 
 
 def _are_plainly_apart(result: SilhouetteResult) -> bool:
@@ -48,28 +45,26 @@ def _are_plainly_apart(result: SilhouetteResult) -> bool:
 
 
 def check(exam: Examination) -> str | None:
-    training, clustering = exam.training, exam.clustering
+    fitted, labeling = exam.fitted, exam.fitted.labeling
     embedded = _before_embedding(exam)
-    data, step = embedded or (training.data, None)
-    rows = training.weights.values > 0
-    if only_outliers := count_outliers(clustering.sizes):
-        rows &= clustering.codes == clustering.sizes.argmax()
+    data, step = embedded or (fitted.data, None)
+    rows = fitted.weights.values > 0
+    if only_outliers := count_outliers(labeling.sizes):
+        rows &= labeling.codes == labeling.sizes.argmax()
     distinct, rng = distinct_among(data, rows.nonzero()[0]), exam.rng("no_structure")
     sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
     # The labels describe the data only if no embedding drew them, and they are not mere outliers.
     labels_count = not embedded and not only_outliers
-    lists_repeats = len(distinct.rows) < DISTINCT_PER_CLUSTER * clustering.n_clusters
+    lists_repeats = len(distinct.rows) < DISTINCT_PER_CLUSTER * labeling.n_clusters
     scores_count = labels_count and (not lists_repeats or are_point_masses(distinct, sample))
-    if scores_count and _are_plainly_apart(exam.record.silhouette):
+    if scores_count and _are_plainly_apart(fitted.silhouette):
         return None
     if len(sample) < 3 * FEWEST_ROWS:
         raise Skipped("there are too few distinct rows to tell")
     evidence = weigh_evidence(data, sample, rng, exam.threads)
-    if (
-        evidence.is_clear
-        or has_small_clusters(data, distinct.rows, rng, exam.threads)
-        or (labels_count and shape.has_gaps(exam))
-    ):
+    if evidence.is_clear or has_small_clusters(data, distinct.rows, rng, exam.threads):
+        return None
+    if labels_count and shape.has_gaps(exam):
         return None
     where = f" before {step}, which can draw clusters out of noise," if step else ""
     subject = "Apart from the outliers, the data" if only_outliers else "The data"

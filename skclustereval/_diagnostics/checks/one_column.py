@@ -4,14 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._clusterers.pipelines import transformed
-from ..._distances.centres import indicators
-from ..._inputs.arrays import TableLike, dense, squared_lengths
+from ..._distances.centres import group_means, indicators
+from ..._features.encoding import is_identifier
+from ..._inputs.arrays import Points, dense, shape_of, squared_lengths
 from ..._inputs.columns import Column, read_columns
 from ..._inputs.refusals import NestedCellError
 from ..._inputs.repeats import expand_weights
-from ..._inputs.tables import as_table, take_rows, with_column_reordered
-from ..._selection.encoding import is_identifier
+from ..._inputs.tables import take_rows, with_column_reordered
 from ..examination import Examination, Skipped
 
 SAMPLE_ROWS = 3000
@@ -25,28 +24,24 @@ RESTATES, LITTLE_ELSE = 0.9, 0.15
 MOST_LEVELS = 20
 
 
-def _explained(values: TableLike, groups: NDArray) -> float:
+def _explained(values: Points, groups: NDArray) -> float:
     """The share of the variance of some columns that lies between groups."""
-    sums, n = dense(indicators(groups).T @ values), len(groups)
-    overall = squared_lengths(sums.sum(axis=0)[None])[0] / n
+    sizes, means = np.bincount(groups), dense(group_means(values, groups))
+    overall = ((sizes @ means) ** 2).sum() / len(groups)
+    between = sizes @ squared_lengths(means) - overall
     total = squared_lengths(values).sum() - overall
-    return (
-        float((squared_lengths(sums) @ (1 / np.bincount(groups).clip(1)) - overall) / total)
-        if total > 0
-        else 0.0
-    )
+    return float(between / total) if total > 0 else 0.0
 
 
 def _levels(column: Column) -> NDArray:
     return np.where(column.missing, 0, column.as_category().values + 1)
 
 
-def _as_matrix(column: Column) -> TableLike:
+def _as_matrix(column: Column) -> Points:
     if column.kind == "category":
         return indicators(_levels(column))
-    values = np.nan_to_num(
-        column.floats() - column.values[column.missing.argmin()], posinf=0, neginf=0
-    )
+    first_present = column.values[column.missing.argmin()]
+    values = np.nan_to_num(column.floats() - first_present, posinf=0, neginf=0)
     return values[:, None] / (np.abs(values).max() or 1)
 
 
@@ -55,13 +50,12 @@ def _influence(exam: Examination, rows: NDArray, place: int, groups: NDArray) ->
 
     It is seen by shuffling that column within the groups, before any preprocessing.
     """
-    training, setup, metric = exam.training, exam.record.setup, exam.training.data.direct.metric
+    space, metric = exam.fitted.space, exam.fitted.data.direct.metric
     order, shuffled = groups.argsort(kind="stable"), np.empty(len(rows), np.intp)
     shuffled[order] = np.lexsort((exam.rng("one_column").random(len(rows)), groups))
-    table, points = take_rows(training.raw, rows), []
-    for X in (table, with_column_reordered(table, place, shuffled)):
-        X = as_table(transformed(training.outer, X))
-        points.append(metric.transform(setup.scored(X, transformed(setup.shared_steps, X))))
+    table = take_rows(exam.fitted.X, rows)
+    tables = table, with_column_reordered(table, place, shuffled)
+    points = [metric.transform(space.scored(space.enter(X))) for X in tables]
     both = sparse.vstack(points, format="csr") if sparse.issparse(points[0]) else np.vstack(points)
     both = both if (placed := metric.coordinates(both)) is None else placed
     before, after = both[: len(rows)].astype(float), both[len(rows) :].astype(float)
@@ -70,57 +64,45 @@ def _influence(exam: Examination, rows: NDArray, place: int, groups: NDArray) ->
 
 
 def check(exam: Examination) -> str | None:
-    training, raw = exam.training, exam.training.raw
-    if (
-        sparse.issparse(raw)
-        or len(getattr(raw, "shape", ())) != 2
-        or not training.data.direct.kernel.sortable
-    ):
+    fitted, raw = exam.fitted, exam.fitted.X
+    if sparse.issparse(raw) or len(shape_of(raw)) != 2 or not fitted.data.direct.kernel.sortable:
         raise Skipped("X is not a table of named or numbered columns")
-    if not training.can_transform():
+    if not fitted.space.takes_new_rows:
         raise Skipped("the preprocessing cannot transform new rows")
-    weights = training.weights.original * exam.clustered
+    weights = fitted.weights.original * fitted.labeling.clustered
     rows = expand_weights(weights, SAMPLE_ROWS, exam.rng("one_column"))
     try:
         columns = read_columns(take_rows(raw, rows))
     except NestedCellError:  # which a step of the Pipeline has dealt with
         raise Skipped("X has a column of lists or records") from None
-    codes = exam.clustering.codes[rows].astype(np.intp)
+    codes = fitted.labeling.codes[rows].astype(np.intp)
     explained = np.array([_explained(_as_matrix(column), codes) for column in columns])
     varied = np.array([len(np.unique(column.values)) > 1 for column in columns])
     if varied.sum() < 2:
         return None
     for place in np.argsort(-explained)[:3].tolist():
         column, levels = columns[place], _levels(columns[place])
-        name, others = (
-            f"column {column.name!r}",
-            np.delete(explained, place)[np.delete(varied, place)],
-        )
-        if column.categories is not None or len(np.unique(levels)) <= MOST_LEVELS:
-            few = len(np.unique(levels)) <= max(MOST_LEVELS, len(rows) / 20)
-            restated = (
-                few
-                and _explained(indicators(codes), levels) >= RESTATES
-                and others.mean() < LITTLE_ELSE
+        name, n_levels = f"column {column.name!r}", len(np.unique(levels))
+        others = np.delete(explained, place)[np.delete(varied, place)]
+        most_levels = MOST_LEVELS if column.categories is None else max(MOST_LEVELS, len(rows) / 20)
+        is_restated = n_levels <= most_levels and _explained(indicators(codes), levels) >= RESTATES
+        is_alone = is_restated and others.mean() < LITTLE_ELSE
+        if is_alone and _influence(exam, rows, place, np.zeros_like(codes)) > 0:
+            return (
+                f"The clusters only restate {name}, and differ little in the others. Leave that "
+                "column out or give it less weight, and cluster again."
             )
-            if restated and _influence(exam, rows, place, np.zeros_like(codes)) > 0:
-                return (
-                    f"The clusters only restate {name}, and differ "
-                    "little in the others. Leave that "
-                    "column out or give it less weight, and cluster again."
-                )
         if column.categories is None and explained[place] >= FOLLOWS:
             influence = _influence(exam, rows, place, codes)
             if influence > 0 and is_identifier(read_columns(raw)[place]):
                 return (
-                    f"The clusters follow {name}, which looks like a running "
-                    "ID. Drop it, and cluster again."
+                    f"The clusters follow {name}, which looks like a running ID. Drop it, and "
+                    "cluster again."
                 )
             if influence >= OUTWEIGHS:
                 return (
-                    f"The clusters are slices of {name}, whose units "
-                    "outweigh all the other columns: it "
-                    f"makes {min(influence, 1):.0%} of the distances. Scale "
-                    "the columns, as with StandardScaler."
+                    f"The clusters are slices of {name}, whose units outweigh all the other "
+                    f"columns: it makes {min(influence, 1):.0%} of the distances. Scale the "
+                    "columns, as with StandardScaler."
                 )
     return None

@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 
+from ..._auto.rule import CLEARLY_APART
 from ..._search.empty_wins import MOST_SHARE
-from ..._search.portfolio_rule import CLEARLY_APART
 from ..advice import way_to_groups
-from ..examination import Alternative, Examination, Skipped, parted
+from ..examination import Alternative, Examination, Skipped, share_cut_off
 
-# The groups' separation is above the winner's by this much.
+# The groups' isolation is above the winner's by this much.
 LEAD = 0.2
-# The winner parts at least this share of the rows from most of their group.
+# At least this share of the rows is outside its group's main cluster.
 CUT_SHARE = 0.03
+WIDE_GAPS = 0.97
 
 
 def _groups_apart(exam: Examination) -> Alternative | None:
@@ -19,18 +20,15 @@ def _groups_apart(exam: Examination) -> Alternative | None:
         return None
     groups = other.choice.winner
     lopsided = groups.sound.totals.max() > (1 - MOST_SHARE) * groups.sound.totals.sum()
-    return None if lopsided or other.rule.separation(groups) < CLEARLY_APART else other
+    return None if lopsided or other.rule.isolation(groups) < CLEARLY_APART else other
 
 
 def has_gaps(exam: Examination) -> bool:
     """Whether wide gaps set some groups apart, which is structure however little else shows."""
     with suppress(Skipped):
         other = _groups_apart(exam)
-        return (
-            other is not None
-            and other.rule.is_flat
-            and other.rule.separation(other.choice.winner) > 0.97
-        )
+        if other is not None and other.rule.is_flat:
+            return other.rule.isolation(other.choice.winner) > WIDE_GAPS
     return False
 
 
@@ -38,8 +36,8 @@ def check(exam: Examination) -> str | None:
     if (other := _groups_apart(exam)) is None:
         return None
     groups, winner = other.choice.winner, other.winner
-    cut = parted(groups.sound, by=winner.sound).sum()
-    if cut < CUT_SHARE or other.rule.separation(winner) > other.rule.separation(groups) - LEAD:
+    cut = share_cut_off(groups.sound, by=winner).sum()
+    if cut < CUT_SHARE or other.rule.isolation_of(winner) > other.rule.isolation(groups) - LEAD:
         return None
     otherwise = "Run SilhouetteSearch over HDBSCAN, with metric='density' over this metric."
     advice = way_to_groups(exam, other, otherwise)

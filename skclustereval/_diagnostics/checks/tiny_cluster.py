@@ -5,4 +5,4 @@ from ..examination import Examination
 
 
 def check(exam: Examination) -> str | None:
-    return outlier_split(exam.record)
+    return outlier_split(exam.fitted.silhouette)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from ..._runtime.wording import percent
-from ..._search.portfolio_rule import REASONS
 from ..examination import Examination, Skipped, listed
 
 # A row is borderline under this share of the overall score.
@@ -13,15 +12,15 @@ DISTINCT = 0.2
 
 
 def check(exam: Examination) -> str | None:
-    result, clustering = exam.record.silhouette, exam.clustering
-    if exam.record.reason == REASONS["apart"]:  # a ring scores low however wide the gap around it
+    result, labeling, record = exam.fitted.silhouette, exam.fitted.labeling, exam.fitted.record
+    if record and record.follows_gaps:  # a ring scores low however wide the gap around it
         raise Skipped("gaps set these clusters apart, which the silhouette does not measure")
     if result.score < DISTINCT:
         raise Skipped(f"with a score under {DISTINCT}, most rows of any cluster are near a border")
     bar, rows = BORDERLINE_SHARE * result.score, np.isfinite(result.cohesion)
-    codes, weights = clustering.codes[rows], clustering.weights.values[rows]
-    scored = np.bincount(codes, weights, clustering.count)
-    low = np.bincount(codes, weights * (result.samples[rows] < bar), clustering.count)
+    codes, weights = labeling.codes[rows], labeling.weights.values[rows]
+    scored = np.bincount(codes, weights, labeling.count)
+    low = np.bincount(codes, weights * (result.samples[rows] < bar), labeling.count)
     # A few sampled rows can be low by chance; the cluster's mean rests on more.
     weak = (2 * low > scored) & (result.cluster_sizes > 1) & (result.cluster_scores < bar)
     if not weak.any():

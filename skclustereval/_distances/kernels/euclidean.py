@@ -117,23 +117,19 @@ class Anchored:
         return tile
 
 
+def _fit_float32(weights: NDArray) -> bool:
+    return weights.min(where=weights > 0, initial=1) > 1e-20 and weights.sum() < 1e20
+
+
 class EuclideanKernel(Kernel):
     foldable = True
 
     def __init__(self, data: PreparedData, order: NDArray | None) -> None:
         super().__init__(data, order)
-        self.backend, self.rows, weights = (
-            data.backend,
-            data.backend.put(self.points),
-            data.weights.values,
-        )
-        if (
-            self.points.dtype == np.float32
-            and self.points.shape[1] >= tuning.FLOAT32_COLUMNS
-            and weights.min(where=weights > 0, initial=1) > 1e-20
-            and weights.sum() < 1e20
-            and self.backend.has_true_float32()
-        ):
+        self.backend, self.rows = data.backend, data.backend.put(self.points)
+        is_wide = self.points.shape[1] >= tuning.FLOAT32_COLUMNS
+        is_worth_it = self.points.dtype == np.float32 and is_wide
+        if is_worth_it and _fit_float32(data.weights.values) and self.backend.has_true_float32():
             self.dtype = np.float32
 
     @staticmethod

@@ -30,12 +30,10 @@ class Dendrogram(NamedTuple):
 
 
 def cost(data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
-    tree = (
-        1e4 * data.n
-        if uses_tree(data.direct)
-        else tuning.SPANNING_PASSES * tiles.cost(data.direct, [2], data.n)
-    )
-    return tree + 20 * data.n * sum(counts)
+    summing = 20 * data.n * sum(counts)
+    if uses_tree(data.direct):
+        return 1e4 * data.n + summing
+    return tuning.SPANNING_PASSES * tiles.cost(data.direct, [2], data.n) + summing
 
 
 def _dendrogram(data: PreparedData, threads: int) -> Dendrogram:

@@ -96,8 +96,7 @@ class Tiler:
         met[numbers] = True
         slot = met.cumsum() - 1
         slot[-1] = -1
-        slots, kernel = slot[numbers], self.kernel
-        return met[:-1].nonzero()[0], [
-            self.backend.membership(slots[:, cut], self.layout.weights[rows], kernel.dtype)
-            for cut, rows in blocks
-        ]
+        slots, weights, dtype = slot[numbers], self.layout.weights, self.kernel.dtype
+        membership = self.backend.membership
+        shares = [membership(slots[:, cut], weights[rows], dtype) for cut, rows in blocks]
+        return met[:-1].nonzero()[0], shares

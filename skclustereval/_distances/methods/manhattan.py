@@ -117,9 +117,8 @@ def sum_columns(
         totals = [np.zeros((g.stop - g.start, query.n_targets)) for _, g in groups]
         for cut in pieces(span.stop - span.start, width, span.start):
             block = np.ascontiguousarray(points.T[cut], wide)
-            _add_columns(
-                block, None if factors is None else factors[cut], weights, query, groups, totals
-            )
+            own_factors = None if factors is None else factors[cut]
+            _add_columns(block, own_factors, weights, query, groups, totals)
         return totals
 
     # A fixed split of the columns rounds alike under any number of threads.

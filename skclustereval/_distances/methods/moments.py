@@ -111,10 +111,8 @@ class MomentMethod:
         # Several labelings go to a thread each, and a single one shares its rows among threads.
         heavy = query.n_targets * (sum(query.counts) + centered.points.shape[1]) > 2**20
         apart = query.threads if heavy and len(query.counts) >= query.threads else 1
-        each, memory = (
-            replace(query, threads=query.threads // apart if heavy else 1),
-            budget() // query.threads,
-        )
+        each = replace(query, threads=query.threads // apart if heavy else 1)
+        memory = budget() // query.threads
 
         def serve(labeling: int) -> float:
             for group in pieces(query.counts[labeling], memory / (96 * centered.points.shape[1])):
@@ -162,9 +160,8 @@ def _sum_group(
         for cluster in (risky.any(axis=1) & (totals > 0)).nonzero()[0]:
             places = risky[cluster].nonzero()[0]
             rows = places + band.start
+            rows = rows if query.targets is None else query.targets[rows]
             members = ((codes == cluster) & (centered.weights > 0)).nonzero()[0]
-            sums[cluster, places] = centered.exact_means(
-                members, rows if query.targets is None else query.targets[rows], memory
-            )
+            sums[cluster, places] = centered.exact_means(members, rows, memory)
         for _ in map_threads(partial(deliver, sums=sums), cuts, threads):
             pass

@@ -97,9 +97,8 @@ def _boruvka(
         chosen = Edges(start, end, best).where(sure)
         tree.append(chosen)
         links = (np.ones(len(chosen.end), bool), (groups[chosen.start], groups[chosen.end]))
-        count, merged = connected_components(
-            sparse.coo_array(links, shape=(count, count)), directed=False
-        )
+        graph = sparse.coo_array(links, shape=(count, count))
+        count, merged = connected_components(graph, directed=False)
         groups = merged[groups]
     return tree
 

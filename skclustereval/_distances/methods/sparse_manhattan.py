@@ -47,10 +47,8 @@ def run(data: PreparedData, query: ClusterSumsQuery) -> None:
                 block = dense(by_column[:, full[cut]]).T
                 ranked = members[block[:, members].argsort(axis=1)]
                 knots = np.take_along_axis(block, ranked, axis=1)
-                lines = zip(knots, *linear_pieces(knots, weights[ranked]), strict=True)
-                for values, (own, ends, heights, slopes) in zip(
-                    block[:, targets], lines, strict=True
-                ):
+                lines = block[:, targets], knots, *linear_pieces(knots, weights[ranked])
+                for values, own, ends, heights, slopes in zip(*lines, strict=True):
                     piece = own.searchsorted(values, side="right")
                     sums += heights[piece] + slopes[piece] * (values - ends[piece])
             query.sink(labeling, cluster, slice(0, query.n_targets), sums[None])

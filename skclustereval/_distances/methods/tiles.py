@@ -39,8 +39,10 @@ def cost(data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
 
 def run(data: PreparedData, query: ClusterSumsQuery) -> None:
     worth_sorting = data.kernel.sortable and data.n > tuning.TILE_SIDE
-    passes = _passes(data, query.counts, query.n_targets)[0] if len(query.counts) > 1 else []
-    for some in map(query.only, passes) if len(passes) > 1 else [query]:
+    passes = [slice(0, 1)]
+    if len(query.counts) > 1:
+        passes, _ = _passes(data, query.counts, query.n_targets)
+    for some in map(query.only, passes):
         layout = sorted_order(data, some) if worth_sorting else given_order(data, some)
         TiledPass(data, some, layout).run(partial(every_pair, some, layout))
 
@@ -174,9 +176,8 @@ class TiledPass:
         for job, results in zip(jobs, self._map(jobs, pairs), strict=True):
             for clusters, positions, more in results:
                 if len(clusters):
-                    across = as_rows(
-                        positions - band[0] if unbroken else band.searchsorted(positions)
-                    )
+                    places = positions - band[0] if unbroken else band.searchsorted(positions)
+                    across = as_rows(places)
                     down = as_rows(clusters) if isinstance(across, slice) else clusters[:, None]
                     sums[down, across] += more
             self.query.advance(share * job.pairs / pairs)

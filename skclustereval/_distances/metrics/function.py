@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.spatial.distance import squareform
 
-from ..._inputs.arrays import Points, TableLike, canonical_csr, dense
+from ..._inputs.arrays import Points, TableLike, canonical_csr, dense, shape_of
 from ..._inputs.columns import read_cells
 from ..._inputs.numbers import TextError, largest_magnitude, read_numbers
 from ..._inputs.refusals import check_not_empty, check_two_dimensional
@@ -80,7 +80,7 @@ class Function(Metric):
 
 
 def _is_ragged(X: TableLike) -> bool:
-    if len(getattr(X, "shape", ())) > 1 or not all(np.ndim(row) for row in X):
+    if len(shape_of(X)) > 1 or not all(np.ndim(row) for row in X):
         return False
     return hasattr(X, "shape") or len({np.shape(row) for row in X}) > 1
 

@@ -59,10 +59,8 @@ class _Linear:
                 size = int(column.max()) + 1
                 for cut in pieces(len(sums), 2**20 / max(size, query.n_targets)):
                     rows = ((codes >= cut.start) & (codes < cut.stop)).nonzero()[0]
-                    cells, count = (
-                        (codes[rows] - cut.start) * size + column[rows],
-                        cut.stop - cut.start,
-                    )
+                    cells = (codes[rows] - cut.start) * size + column[rows]
+                    count = cut.stop - cut.start
                     held = np.bincount(cells, data.weights.values[rows], count * size)
                     held = held.reshape(count, size)
                     others = weight * (held.sum(axis=1, keepdims=True) - held)
@@ -90,9 +88,8 @@ class GowerKernel(GeneralKernel):
         if plain.any():
             total = cdist(left[:, plain], right[:, plain], "cityblock", w=factors[plain])
         rest = ~nominal & ~plain
-        for factor, gaps in zip(
-            factors[rest], column_gaps(left[:, rest], right[:, rest]), strict=True
-        ):
+        differences = column_gaps(left[:, rest], right[:, rest])
+        for factor, gaps in zip(factors[rest], differences, strict=True):
             gaps *= factor
             total += np.fmax(np.abs(gaps, out=gaps), 0, out=gaps)  # NaN becomes 0
         has_left, has_right = ~np.isnan(left), ~np.isnan(right)
@@ -155,9 +152,8 @@ class Gower(Metric):
             present = column[~np.isnan(column)]
             if nominal:
                 levels, counts = np.unique(present, return_counts=True)
-                blocks.append(
-                    (column[:, None] == levels[counts.argsort()[-50:]]) * weight * 0.5**0.5
-                )
+                commonest = levels[counts.argsort()[-50:]]
+                blocks.append((column[:, None] == commonest) * weight * 0.5**0.5)
             elif len(present):
                 blocks.append(np.nan_to_num(column - present.mean())[:, None] * factor)
         return np.hstack(blocks).astype(np.float64)

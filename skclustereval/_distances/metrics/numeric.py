@@ -78,9 +78,8 @@ class ScaledMetric(NumericMetric):
     def fit(self, rows: Points, weights: Weights) -> Points:
         self.learn(rows, weights)
         points = self.recode(rows)
-        self._shift = self.shift_for(
-            points, (points is rows and self.largest) or largest_magnitude(points)
-        )
+        known = self.largest if points is rows else None
+        self._shift = self.shift_for(points, known or largest_magnitude(points))
         self.exponent = (self._shift or 0) * self.degree
         return self._scaled(points)
 

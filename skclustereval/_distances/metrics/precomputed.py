@@ -169,10 +169,6 @@ def looks_like_distances(points: Points) -> bool:
         return False
     corner = points[:256, :256]
     rounding = ROUNDING * corner.max()
-    return bool(
-        len(points) > 2
-        and rounding > 0
-        and corner.min() >= 0
-        and corner.diagonal().max() <= rounding
-        and np.abs(corner - corner.T).max() <= rounding
-    )
+    is_like_one = corner.min() >= 0 and corner.diagonal().max() <= rounding
+    is_symmetric = np.abs(corner - corner.T).max() <= rounding
+    return bool(len(points) > 2 and rounding > 0 and is_like_one and is_symmetric)

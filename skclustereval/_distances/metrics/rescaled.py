@@ -87,9 +87,8 @@ class Mahalanobis(Euclidean):
             self._from_matrix(name, np.asarray(self.params[name], np.float64), d)
             return
         (unit, sizes), (shares, bessel) = _unit_columns(rows, self.origin), _shares(weights)
-        triangle = np.linalg.qr(
-            (unit - shares @ unit) * np.sqrt(shares * bessel)[:, None], mode="r"
-        )
+        deviations = (unit - shares @ unit) * np.sqrt(shares * bessel)[:, None]
+        triangle = np.linalg.qr(deviations, mode="r")
         _, spreads, axes = np.linalg.svd(triangle, full_matrices=False)
         if len(spreads) < d or spreads[-1] <= 1e-12 * spreads[0]:
             raise ValueError(

@@ -1,0 +1,1 @@
+"""AutoClusterer: its candidates, and the rule that chooses among them."""

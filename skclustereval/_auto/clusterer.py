@@ -1,0 +1,190 @@
+"""Choosing the algorithm as well as the number of clusters."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.pipeline import Pipeline
+
+from .._clusterers.pipelines import Estimator, Params
+from .._distances.interface import PreparedData
+from .._distances.table import metric_name
+from .._features.encoding import TableEncoder, needs_encoding
+from .._inputs.arrays import TableLike, squared_lengths
+from .._inputs.columns import check_table
+from .._inputs.numbers import read_numbers
+from .._inputs.tables import count_rows, take_rows
+from .._inputs.weights import Weights
+from .._metrics.labeling import Labeling
+from .._metrics.scoring import ScoringOptions, score_all
+from .._model.recipe import FitInputs
+from .._model.record import Record, Results
+from .._model.space import Space
+from .._runtime.notices import warn
+from .._search.candidates import CandidateResult
+from .._search.strategies import read_k_values
+from .._selection.base import BaseSelector, Outcome, Plan
+from .._structure.coordinates import NARROW
+from .portfolio import Portfolio, PortfolioRecipe
+from .rule import MOST_LEVELS, REASONS, are_other_levels, run_portfolio
+
+METRICS = ("auto", "euclidean", "cosine", "manhattan")
+
+
+@dataclass(eq=False, repr=False)
+class AutoClusterer(BaseSelector):
+    """Find the groups in data of any kind: choose the algorithm and the number of clusters.
+
+    Tries partitions of the neighbour graph and k-means, from 2 to several hundred
+    clusters, beside HDBSCAN and Gaussian mixtures. One rule, which the manual lists,
+    chooses among them. Every row gets a cluster.
+
+    A table with text, dates or missing values is encoded and scaled for you. Purely
+    numeric input keeps its own units, so scale its columns first if their units differ.
+    The candidates are fitted and compared on at most 10,000 rows. To label new rows, a
+    graph or HDBSCAN winner stores those rows.
+
+    Parameters
+    ----------
+    k_values : iterable of int, default=None
+        The numbers of clusters to try; None goes as far as the data allows. HDBSCAN
+        finds its own.
+    metric : {"auto", "euclidean", "cosine", "manhattan"}, default="auto"
+        "auto" is cosine for rows of unit length, such as embeddings, and for wide
+        non-negative rows that are mostly zeros, such as text. Otherwise it is Euclidean.
+    n_jobs : int, default=None
+        Threads, as joblib counts them. None uses as many as BLAS may.
+    random_state : int, RandomState or None, default=None
+        Seeds the clusterers and the sample.
+    verbose : int, default=0
+        1 shows progress bars, and needs tqdm.
+
+    Attributes
+    ----------
+    algorithm_ : {"Graph", "KMeans", "HDBSCAN", "GaussianMixture"}
+        The algorithm that won.
+    reason_ : str
+        Why it won, what the other levels are, and what was done with a raw table.
+    levels_ : ndarray of int
+        Places in `results_` of up to three sound partitions whose numbers of clusters
+        clearly differ, the winner first. `choose` takes any of them.
+    preprocessing_ : dict
+        For a raw table, what was done with each column. Empty for numeric input.
+    metric_ : str
+        The metric of all reported scores.
+    results_ : dict of ndarray
+        As in `SilhouetteKSelector`, with `algorithm` in place of `k`, and with the
+        rule's `modularity` and `agreement`. The winner has rank 1, though another
+        candidate may have a higher silhouette.
+    sample_scores_ : ndarray of shape (n_samples,)
+        Each row's silhouette. Where scoring all rows would take over a few seconds,
+        only a sample is scored, as with ``n_scored="auto"``, and the rest are NaN.
+    n_clusters_, best_score_, best_index_, best_params_, best_estimator_, labels_, \
+silhouette_, candidate_labels_, metric_params_
+        As in `SilhouetteKSelector`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from skclustereval import AutoClusterer, adjusted_rand_score
+    >>> X, y = make_moons(400, noise=0.05, random_state=0)
+    >>> auto = AutoClusterer(random_state=0).fit(X)
+    >>> auto.algorithm_, auto.n_clusters_, adjusted_rand_score(y, auto.labels_)
+    ('HDBSCAN', 2, 1.0)
+    """
+
+    k_values: Iterable[int] | None = None
+    _: KW_ONLY
+    metric: str = "auto"
+
+    def _prototype(self) -> Estimator:
+        return KMeans()
+
+    def _plan(self, X: TableLike, weights: Weights, seed: int, fit_params: Params) -> Plan:
+        check_table(X)
+        if not (isinstance(self.metric, str) and (metric := metric_name(self.metric)) in METRICS):
+            raise ValueError(
+                f"metric must be one of {', '.join(map(repr, METRICS))}, not {self.metric!r}."
+            )
+        if fit_params:
+            unknown = next(iter(fit_params))
+            raise TypeError(f"AutoClusterer.fit got an unexpected argument {unknown!r}.")
+        steps = Pipeline([("encode", TableEncoder())]) if needs_encoding(X) else None
+        if metric == "auto":
+            metric = "cosine" if steps is None and _is_directional(X) else "euclidean"
+        ks = None if self.k_values is None else read_k_values(self.k_values)
+        scoring = ScoringOptions(n_scored="auto", random_state=seed)
+        return Plan(PortfolioRecipe(metric, ks), Space(metric, steps=steps), scoring)
+
+    def _search(self, plan: Plan, inputs: FitInputs, data: PreparedData) -> Outcome:
+        recipe = cast(PortfolioRecipe, plan.recipe)
+        portfolio, sample = recipe.family(inputs), data
+        if len(portfolio.rows) < data.n:
+            sample = replace(data.take(portfolio.rows), weights=portfolio.weights)
+        sweep, rule, choice = run_portfolio(portfolio, sample, recipe.k_values, self.verbose)
+        if choice is None:
+            return Outcome(sweep)
+        name = choice.winner.params["algorithm"]
+        if data.weights.given is not None and name in ("HDBSCAN", "GaussianMixture"):
+            warn(f"{name} won, and takes no sample_weight, so the weights reach only its score.")
+        levels = tuple(map(sweep.candidates.index, rule.levels(sweep, choice.winner)))
+        _extend_to_all_rows(sweep.candidates, portfolio, data.weights)
+        if sample is not data:
+            options = replace(plan.scoring, n_jobs=self.n_jobs)
+            (choice.winner.estimate,) = score_all(data, [choice.winner.sound], options)
+        reason, follows_gaps = REASONS[choice.reason], choice.reason == "apart"
+        return Outcome(sweep, levels=levels, reason=reason, follows_gaps=follows_gaps)
+
+    def _levels_with(self, index: int) -> tuple[int, ...]:
+        counts = self.results_["n_clusters"]
+        others = [i for i in self._record.levels if are_other_levels(counts[i], counts[index])]
+        return (index, *others)[:MOST_LEVELS]
+
+    def _leading_columns(self, grid: Sequence[Params]) -> Results:
+        return {"algorithm": np.array([params["algorithm"] for params in grid])}
+
+    def _keep(self, record: Record) -> None:
+        super()._keep(record)
+        steps = record.space.steps
+        self.preprocessing_ = {} if steps is None else dict(steps[0].treatments_)
+        self.algorithm_, self.levels_ = record.best_params["algorithm"], np.array(record.levels)
+        self.reason_ = f"{self.algorithm_} with {self.n_clusters_} clusters is {record.reason}."
+        if others := [str(record.results["n_clusters"][i]) for i in record.levels[1:]]:
+            self.reason_ += f" Other sound levels have {' and '.join(others)} clusters."
+        if steps is not None:
+            self.reason_ += f" {steps[0].summary()}"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _extend_to_all_rows(
+    candidates: Sequence[CandidateResult], portfolio: Portfolio, weights: Weights
+) -> None:
+    """Give each its model, and the labels of the rows outside the sample too."""
+    (fits,) = portfolio.fit([each.params for each in candidates])
+    for candidate, fit in zip(candidates, fits, strict=True):
+        candidate.fit = fit
+        if not candidate.error and len(portfolio.rows) < len(weights):
+            candidate.labeling = Labeling(fit.output, weights)
+            candidate.scored.mark_as_sample_of(len(weights))
+
+
+def _is_directional(X: TableLike) -> bool:
+    """Whether the rows look like embeddings or like text, whichever container holds them."""
+    n = count_rows(X)
+    rows = read_numbers(take_rows(X, np.arange(0, n, 1 + n // 500))).rounded
+    if rows.shape[1] < 2:
+        return False
+    values = rows.data if sparse.issparse(rows) else rows
+    with np.errstate(all="ignore"):
+        lengths = squared_lengths(rows)
+        if rows.shape[1] > 3 and lengths.any() and (np.abs(lengths[lengths != 0] - 1) < 0.01).all():
+            return True
+    thin = np.count_nonzero(values) < 0.1 * np.prod(rows.shape)
+    return bool(rows.shape[1] > 2 * NARROW and thin and values.min(initial=0) >= 0)

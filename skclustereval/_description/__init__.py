@@ -1,0 +1,1 @@
+"""Saying what sets each cluster apart."""

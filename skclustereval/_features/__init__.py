@@ -1,0 +1,1 @@
+"""From a raw table to numbers that can be clustered."""

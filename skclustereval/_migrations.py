@@ -1,0 +1,169 @@
+"""Opening what earlier releases pickled. Nothing outside this module knows their formats.
+
+Format 1 (version 0.1) kept a selector's fit in loose private attributes, and format 2 (version
+0.2) in two dicts. Both named each class by its module.
+"""
+
+import sys
+from dataclasses import replace
+from inspect import signature
+from typing import Self
+
+import numpy as np
+from sklearn.cluster import HDBSCAN, KMeans
+
+from ._algorithms.medians import KMedians
+from ._auto.clusterer import AutoClusterer
+from ._auto.model import PortfolioClusterer
+from ._auto.portfolio import PortfolioRecipe
+from ._clusterers.parameters import k_parameter
+from ._clusterers.pipelines import leading_steps, varying_names
+from ._description.profile_report import ClusterProfile
+from ._distances.nearest import nearest_rows
+from ._distances.table import metric_name, prepare
+from ._features.encoding import TableEncoder
+from ._inputs.arrays import TableLike
+from ._inputs.fingerprint import Checksums
+from ._metrics.scoring import ScoringOptions
+from ._model.assigner import ClusterAssigner
+from ._model.labeller import Labeller
+from ._model.novelty import Novelty
+from ._model.recipe import Recipe
+from ._model.record import Record, record_of
+from ._model.space import Space
+from ._model.voting import Cells, NearestRows
+from ._runtime.stored import State, Stored, migrated
+from ._search.candidates import param_columns
+from ._search.estimators import EstimatorRecipe
+from ._search.kmeans import KMeansRecipe
+from ._selection.winner import FittedSelector
+from ._structure.coordinates import Projection
+
+
+class FilledHDBSCAN(Stored, HDBSCAN):
+    """Version 0.1's HDBSCAN, which gives a noise row the cluster of its nearest clustered row."""
+
+    def fit(self, X: TableLike, y: None = None) -> Self:
+        labels = super().fit(X).labels_
+        noise, clustered = (labels < 0).nonzero()[0], (labels >= 0).nonzero()[0]
+        if len(noise) and len(clustered):
+            _, nearest = nearest_rows(prepare(X), noise, clustered, 1)
+            labels[noise] = labels[nearest[:, 0]]
+        return self
+
+
+# The modules that pickles name and that are gone, each with a class from where it is now.
+_MOVED = {
+    "_clusterers.filled": FilledHDBSCAN,
+    "_clusterers.medians": KMedians,
+    "_diagnostics.profile_report": ClusterProfile,
+    "_search.portfolio": PortfolioClusterer,
+    "_selection.assigner": ClusterAssigner,
+    "_selection.auto": AutoClusterer,
+    "_selection.encoding": TableEncoder,
+    "_structure.voting": Cells,
+}
+sys.modules.update(
+    {f"skclustereval.{old}": sys.modules[moved.__module__] for old, moved in _MOVED.items()}
+)
+
+
+@migrated.register
+def _projection(blank: Projection, state: State) -> State:
+    is_wide = len(state["middle"]) > 50
+    return state | {"dtype": np.dtype(np.float32 if is_wide else np.float64)}
+
+
+@migrated.register
+def _profile(blank: ClusterProfile, state: State) -> State:
+    count = len(state["table"]["effect"])
+    added = {"known": np.ones(count), "beyond": np.full(count, None)}
+    return state | {"table": state["table"] | added}
+
+
+@migrated.register
+def _assigner(blank: ClusterAssigner, state: State) -> State:
+    state.pop("_data", None)
+    if "rows_" not in state:
+        return state
+    source, space, labeller = state.pop("source_"), Space(), None
+    if record := record_of(source):
+        space, labeller = replace(record.space, outer=leading_steps(source)), record.labeller
+    elif source is not None:
+        space, labeller = Space(steps=leading_steps(source)), Labeller(source)
+    space = replace(space, metric=state["metric_"], metric_params=state["metric_params_"])
+    weights, codes = state.pop("_weights"), state.pop("_codes")
+    state["_stored"] = NearestRows(state["rows_"], weights, codes, space, voters=5)
+    state["_labeller"] = labeller if labeller and labeller.can_predict else None
+    state["_novelty"] = Novelty(state.pop("_usual"), state.pop("_bar"), follows_model=False)
+    return state
+
+
+@migrated.register
+def _selector(blank: FittedSelector, state: State) -> State:
+    for name, parameter in signature(type(blank)).parameters.items():
+        state.setdefault(name, parameter.default)
+    if isinstance(ks := state.get("k_values"), tuple) and len(ks) == 2:  # which is now refused
+        state["k_values"] = list(ks)
+    if "labels_" in state:
+        old = state.pop("record_") if "record_" in state else _record_of_format_1(state)
+        state["_record"] = _record(state, old, old["setup"])
+    return state
+
+
+def _record(state: State, old: State, setup: State) -> Record:
+    """From the public attributes, and format 2's two dicts."""
+    model, estimator = state["best_estimator_"], setup["estimator"]
+    recipe: Recipe = KMeansRecipe()
+    if "algorithm_" in state:
+        ks = None if state["k_values"] is None else sorted(map(int, state["k_values"]))
+        recipe = PortfolioRecipe(state["metric_"], ks)
+    elif estimator != "kmeans":
+        recipe = EstimatorRecipe(estimator, setup["k_name"], setup["varying"], setup["fit_params"])
+    space = Space(
+        state["metric_"], state["metric_params_"], setup["shared_steps"], setup["score_on"]
+    )
+    return Record(
+        recipe=recipe,
+        space=space,
+        scoring=ScoringOptions(setup["average"], setup["n_scored"], setup["seed"]),
+        noise=setup["noise"],
+        weights=setup["weights"],
+        checksums=Checksums(old["fingerprint"], old.get("contents"), is_reliable=old["strict"]),
+        results=state["results_"],
+        candidate_labels=state["candidate_labels_"],
+        values=old["values"],
+        near=None if "algorithm_" in state else old["near"],
+        exhaustive=bool(old["exhaustive"]),
+        best_index=state["best_index_"],
+        silhouette=state["silhouette_"],
+        labeller=Labeller(model, recipe.call_params(model), old["renaming"]),
+        levels=tuple(map(int, state.get("levels_", ()))),
+        reason=old.get("reason", ""),
+        follows_gaps="set apart by gaps" in old.get("reason", ""),
+    )
+
+
+def _record_of_format_1(state: State) -> State:
+    """Format 2's dicts. The state loses its private attributes, and gains the public ones."""
+    private = "fitted_seed fingerprint exhaustive head view fit_params weights near_ties renaming"
+    old = {name: state.pop(f"_{name}", None) for name in private.split()}
+    results, grid = state["results_"], list(state["results_"]["params"])
+    results |= {"passed_over": np.full(len(grid), None), **param_columns(grid)}
+    state["silhouette_"] = replace(state["silhouette_"], metric=metric_name(state["metric_"]))
+    if "algorithm_" in state:
+        state |= {"levels_": np.array([state["best_index_"]]), "preprocessing_": {}}
+    setup = {
+        "estimator": KMeans(n_init=10) if state.get("estimator") is None else state["estimator"],
+        "varying": frozenset(varying_names(grid)),
+        "k_name": next(iter(grid[0])) if "k" in results else k_parameter(state["best_estimator_"]),
+        "shared_steps": old["head"],
+        "score_on": old["view"],
+        "noise": (state.get("noise_label", -1),),
+        "average": state.get("average", "micro"),
+        "n_scored": state.get("n_scored", 5000 if state["silhouette_"].stderr else None),
+        "seed": old["fitted_seed"] or 0,
+        "fit_params": old["fit_params"] or {},
+        "weights": old["weights"],
+    }
+    return old | {"setup": setup, "values": results["score"], "near": 0.015, "strict": False}

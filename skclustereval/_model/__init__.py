@@ -1,0 +1,1 @@
+"""A fitted clustering: its space, its labels, and how it labels new rows."""

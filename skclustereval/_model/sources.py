@@ -1,0 +1,182 @@
+"""Reading the three things that can stand for a clustering: a selector, a clusterer, or labels."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import NotFittedError
+
+from .._clusterers.dissimilarity import common_metric, takes_pairwise
+from .._clusterers.held_out import SAME_ROWS, is_fitted
+from .._clusterers.labelling import call, noise_labels
+from .._clusterers.pipelines import Estimator, final_step, leading_steps, without_search
+from .._distances.interface import MetricLike, MetricParams
+from .._features.encoding import needs_encoding
+from .._inputs.arrays import TableLike, VectorLike
+from .._inputs.fingerprint import fingerprint
+from .._inputs.labels import check_length, read_labels
+from .._inputs.names import fitted_names
+from .._inputs.sampling import random_rows
+from .._inputs.tables import as_table, count_rows
+from .._inputs.weights import read_weights
+from .._metrics.labeling import Labeling, NoiseLabels, with_gaps_as_noise
+from .._metrics.rand import agreement
+from .._metrics.scoring import ScoringOptions
+from .._metrics.widths import measure
+from .fitted import FittedClustering
+from .labeller import Labeller
+from .record import Record, record_of
+from .row_order import check_row_order
+from .space import Space
+
+# A fitted selector or clusterer, a Pipeline or search that ends in one, or a label for each row.
+ClusteringLike = Estimator | VectorLike
+# Rows whose scores show that X is the training data, where its checksum cannot.
+RESCORED_ROWS = 256
+
+
+def read_clustering(
+    clustering: ClusteringLike,
+    X: TableLike | None,
+    *,
+    metric: MetricLike = "auto",
+    metric_params: MetricParams | None = None,
+    sample_weight: VectorLike | None = None,
+    noise_label: Hashable = -1,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> FittedClustering:
+    """With the very table that it was made from, so that its rows can be measured.
+
+    X may be None for a selector, which keeps its scores.
+    """
+    if X is None and not record_of(without_search(clustering)):
+        raise TypeError("Pass X, the rows that were clustered. Only a selector keeps its scores.")
+    fitted = _read(clustering, None if X is None else as_table(X), sample_weight, noise_label)
+    if fitted.record is not None:
+        if metric != "auto" or metric_params is not None or sample_weight is not None:
+            raise ValueError(
+                "A selector is judged by the metric and weights of its own fit. To use others, "
+                "pass its labels_ in its place."
+            )
+        fitted.scoring = replace(fitted.scoring, n_jobs=n_jobs)
+        if X is not None:
+            _check_selectors_rows(fitted, fitted.record)
+        return fitted
+    check_length(count_rows(fitted.X), fitted.labeling.labels, "the clustering")
+    if fitted.labeller is not None:
+        model = fitted.labeller.model
+        _check_clusterers_rows(fitted, final_step(model))
+        metric, metric_params = common_metric([model], fitted.X, metric, metric_params)
+    elif metric == "auto":
+        metric = "gower" if needs_encoding(fitted.X) else "euclidean"
+    fitted.space = replace(fitted.space, metric=metric, metric_params=dict(metric_params or {}))
+    fitted.scoring = replace(fitted.scoring, random_state=seed, n_jobs=n_jobs)
+    if fitted.labeller is None:
+        fitted.labeling = with_gaps_as_noise(fitted.labeling, fitted.data)
+    return fitted
+
+
+def read_labelled_rows(
+    clustering: ClusteringLike,
+    X: TableLike,
+    sample_weight: VectorLike | None,
+    noise_label: Hashable,
+) -> FittedClustering:
+    """With any table of its rows. That may have other columns, and so is not to be measured."""
+    fitted = _read(clustering, as_table(X), sample_weight, noise_label)
+    check_length(count_rows(fitted.X), fitted.labeling.labels, "the clustering")
+    check_row_order(fitted)
+    return fitted
+
+
+def _read(
+    clustering: ClusteringLike,
+    X: TableLike,
+    sample_weight: VectorLike | None,
+    noise_label: Hashable,
+) -> FittedClustering:
+    clustering = without_search(clustering)
+    space, scoring, labeller = Space(), ScoringOptions(n_scored="auto"), None
+    noise: NoiseLabels = (noise_label,)
+    if record := record_of(clustering):
+        space = replace(record.space, outer=leading_steps(clustering))
+        labels, noise = record.silhouette.labels, record.noise
+        scoring, labeller = record.scoring, record.labeller
+        sample_weight = record.weights if sample_weight is None else sample_weight
+    elif hasattr(final_step(clustering), "fit"):
+        space, labeller = Space(steps=leading_steps(clustering)), Labeller(clustering)
+        labels, noise = _labels_of(labeller, X), noise_labels([clustering], noise_label)
+    else:
+        labels = read_labels(clustering, "labels")
+    return FittedClustering(
+        X=X,
+        space=space,
+        labeling=Labeling(labels, read_weights(sample_weight, len(labels)), noise),
+        labeller=labeller,
+        record=record,
+        columns=fitted_names(final_step(clustering)),
+        scoring=scoring,
+    )
+
+
+def read_selector(selector: Estimator) -> Record:
+    """For what needs the candidates of a search, and no rows."""
+    if record := record_of(without_search(selector)):
+        return record
+    raise TypeError(
+        "Expected a SilhouetteKSelector, SilhouetteSearch or AutoClusterer, or a Pipeline that "
+        f"ends in one, but got {type(final_step(selector)).__name__}."
+    )
+
+
+def _labels_of(labeller: Labeller, X: TableLike) -> NDArray:
+    clusterer = final_step(labeller.model)
+    name = type(clusterer).__name__
+    if isinstance(clusterer, type) or not is_fitted(clusterer):
+        raise NotFittedError(f"{name} is not fitted. Fit it on X first.")
+    if hasattr(clusterer, "labels_"):
+        return np.asarray(clusterer.labels_)
+    if not hasattr(clusterer, "predict"):
+        raise TypeError(f"{name} is not a clusterer: it has neither labels_ nor predict.")
+    return labeller.predict(X)
+
+
+def _check_selectors_rows(fitted: FittedClustering, record: Record) -> None:
+    has_outer_steps = fitted.space.outer is not None
+    if count_rows(fitted.entered) == fitted.n:
+        if fingerprint(fitted.entered) == record.checksums.in_order:
+            return
+        # A Pipeline's transform may round otherwise than its fit_transform did.
+        if (has_outer_steps or not record.checksums.is_reliable) and _scores_agree(fitted):
+            return
+    message = (
+        f"X is not the training data. Pass the same {fitted.n} rows, in the same order, that "
+        "the selector was fitted on."
+    )
+    if has_outer_steps:
+        message += " Any steps before the selector must also repeat their output."
+    raise ValueError(message)
+
+
+def _scores_agree(fitted: FittedClustering) -> bool:
+    stored = fitted.silhouette.samples
+    scored = np.isfinite(stored).nonzero()[0]
+    rows = scored[random_rows(len(scored), RESCORED_ROWS)]
+    (again,) = measure(fitted.data, [fitted.labeling], rows, fitted.scoring.n_jobs)
+    return bool((np.abs(again.s - stored[rows]) <= 1e-4).all())
+
+
+def _check_clusterers_rows(fitted: FittedClustering, clusterer: Estimator) -> None:
+    if not hasattr(clusterer, "predict") or takes_pairwise(clusterer):
+        return
+    try:
+        predicted = np.asarray(call(clusterer, "predict", fitted.received, {}))
+    except (AssertionError, NotImplementedError):  # it needs more arguments, or cannot predict
+        return
+    if agreement(fitted.labeling.labels, predicted) < SAME_ROWS:
+        raise ValueError(
+            "X is not the training data: the clusterer predicts other labels for it. Pass the "
+            "rows that it was fitted on, in the same order."
+        )

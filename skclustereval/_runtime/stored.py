@@ -1,0 +1,56 @@
+"""The stored format: each of our objects is pickled as a name, a format number and its fields.
+
+So a pickle refers to nothing of ours but `restore`, and classes are free to move.
+"""
+
+from functools import cached_property, singledispatch
+from typing import Any
+
+FORMAT = 3
+State = dict[str, Any]
+_CLASSES: dict[str, type["Stored"]] = {}
+
+
+class Stored:
+    """The names of a subclass and of its fields are part of the format."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("skclustereval."):
+            _CLASSES[cls.__name__] = cls
+
+    def __reduce__(self) -> tuple:
+        own = type(self)
+        kind = own.__name__ if _CLASSES.get(own.__name__) is own else own
+        return restore, (kind,), self.__getstate__()
+
+    def __getstate__(self) -> State:
+        fields = {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), cached_property)
+        }
+        return fields | {"_format": FORMAT}
+
+    def __setstate__(self, state: State) -> None:
+        state = dict(state)
+        version = state.pop("_format", 1)
+        if version > FORMAT:
+            raise ValueError(
+                "This object was stored by a later version of skclustereval. Upgrade to open it."
+            )
+        vars(self).update(state if version == FORMAT else migrated(self, state))
+
+
+def restore(kind: str | type[Stored]) -> Stored:
+    """A blank object of one of our classes, or of a user's subclass. Pickles name this function."""
+    if isinstance(kind, str) and kind not in _CLASSES:
+        raise ValueError(f"A {kind} needs a later version of skclustereval. Upgrade to open it.")
+    cls = _CLASSES[kind] if isinstance(kind, str) else kind
+    return cls.__new__(cls)
+
+
+@singledispatch
+def migrated(blank: Stored, state: State) -> State:
+    """An earlier format's state in today's. `_migrations.py` has each class that has changed."""
+    return state
