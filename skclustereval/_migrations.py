@@ -5,24 +5,19 @@ Format 1 (version 0.1) kept a selector's fit in loose private attributes, and fo
 """
 
 import sys
-from dataclasses import replace
-from inspect import signature
+from dataclasses import fields, replace
+from importlib import import_module
 from typing import Self
 
 import numpy as np
 from sklearn.cluster import HDBSCAN, KMeans
 
-from ._algorithms.medians import KMedians
-from ._auto.clusterer import AutoClusterer
-from ._auto.model import PortfolioClusterer
 from ._auto.portfolio import PortfolioRecipe
 from ._clusterers.parameters import k_parameter
 from ._clusterers.pipelines import leading_steps, varying_names
 from ._description.profile_report import ClusterProfile
 from ._distances.nearest import nearest_rows
 from ._distances.table import metric_name, prepare
-from ._features.encoding import TableEncoder
-from ._inputs.arrays import TableLike
 from ._inputs.fingerprint import Checksums
 from ._metrics.scoring import ScoringOptions
 from ._model.assigner import ClusterAssigner
@@ -31,12 +26,13 @@ from ._model.novelty import Novelty
 from ._model.recipe import Recipe
 from ._model.record import Record, record_of
 from ._model.space import Space
-from ._model.voting import Cells, NearestRows
+from ._model.voting import NearestRows
 from ._runtime.stored import State, Stored, migrated
+from ._runtime.types import TableLike
 from ._search.candidates import param_columns
 from ._search.estimators import EstimatorRecipe
 from ._search.kmeans import KMeansRecipe
-from ._selection.winner import FittedSelector
+from ._selection.base import BaseSelector
 from ._structure.coordinates import Projection
 
 
@@ -52,20 +48,19 @@ class FilledHDBSCAN(Stored, HDBSCAN):
         return self
 
 
-# The modules that pickles name and that are gone, each with a class from where it is now.
+# The modules that pickles name and that are gone, and where their classes are now.
 _MOVED = {
-    "_clusterers.filled": FilledHDBSCAN,
-    "_clusterers.medians": KMedians,
-    "_diagnostics.profile_report": ClusterProfile,
-    "_search.portfolio": PortfolioClusterer,
-    "_selection.assigner": ClusterAssigner,
-    "_selection.auto": AutoClusterer,
-    "_selection.encoding": TableEncoder,
-    "_structure.voting": Cells,
+    "_clusterers.filled": "_migrations",
+    "_clusterers.medians": "_algorithms.medians",
+    "_diagnostics.profile_report": "_description.profile_report",
+    "_search.portfolio": "_auto.model",
+    "_selection.assigner": "_model.assigner",
+    "_selection.auto": "_auto.clusterer",
+    "_selection.encoding": "_features.encoding",
+    "_structure.voting": "_model.voting",
 }
-sys.modules.update(
-    {f"skclustereval.{old}": sys.modules[moved.__module__] for old, moved in _MOVED.items()}
-)
+for _old, _new in _MOVED.items():
+    sys.modules[f"skclustereval.{_old}"] = import_module(f"skclustereval.{_new}")
 
 
 @migrated.register
@@ -83,7 +78,6 @@ def _profile(blank: ClusterProfile, state: State) -> State:
 
 @migrated.register
 def _assigner(blank: ClusterAssigner, state: State) -> State:
-    state.pop("_data", None)
     if "rows_" not in state:
         return state
     source, space, labeller = state.pop("source_"), Space(), None
@@ -100,9 +94,8 @@ def _assigner(blank: ClusterAssigner, state: State) -> State:
 
 
 @migrated.register
-def _selector(blank: FittedSelector, state: State) -> State:
-    for name, parameter in signature(type(blank)).parameters.items():
-        state.setdefault(name, parameter.default)
+def _selector(blank: BaseSelector, state: State) -> State:
+    state = {each.name: each.default for each in fields(blank)} | state
     if isinstance(ks := state.get("k_values"), tuple) and len(ks) == 2:  # which is now refused
         state["k_values"] = list(ks)
     if "labels_" in state:
@@ -120,12 +113,10 @@ def _record(state: State, old: State, setup: State) -> Record:
         recipe = PortfolioRecipe(state["metric_"], ks)
     elif estimator != "kmeans":
         recipe = EstimatorRecipe(estimator, setup["k_name"], setup["varying"], setup["fit_params"])
-    space = Space(
-        state["metric_"], state["metric_params_"], setup["shared_steps"], setup["score_on"]
-    )
+    metric = state["metric_"], state["metric_params_"]
     return Record(
         recipe=recipe,
-        space=space,
+        space=Space(*metric, setup["shared_steps"], setup["score_on"]),
         scoring=ScoringOptions(setup["average"], setup["n_scored"], setup["seed"]),
         noise=setup["noise"],
         weights=setup["weights"],
@@ -134,7 +125,6 @@ def _record(state: State, old: State, setup: State) -> Record:
         candidate_labels=state["candidate_labels_"],
         values=old["values"],
         near=None if "algorithm_" in state else old["near"],
-        exhaustive=bool(old["exhaustive"]),
         best_index=state["best_index_"],
         silhouette=state["silhouette_"],
         labeller=Labeller(model, recipe.call_params(model), old["renaming"]),

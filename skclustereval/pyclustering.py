@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ._algorithms.medians import KMedians, KMedoids
 from ._distances.metrics import precomputed
-from ._inputs.arrays import Seed, TableLike
 from ._inputs.tables import count_rows
 from ._metrics.silhouette import silhouette_samples
 from ._runtime.notices import recorded_warnings
+from ._runtime.types import Seed, TableLike
 from ._selection.k_selector import SilhouetteKSelector
 
 __all__ = ["silhouette", "silhouette_ksearch", "silhouette_ksearch_type"]

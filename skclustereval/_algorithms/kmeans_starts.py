@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from .._distances.centres import group_means, nearest_centre
 from .._distances.merging import agglomerate, cut, ward
-from .._inputs.arrays import Points, dense, squared_lengths
+from .._inputs.arrays import dense, squared_lengths
 from .._runtime.memory import pieces
+from .._runtime.types import Points
 
 # Up to this k, there are this many starts of up to this many steps.
 SMALL_K, STARTS, LLOYD_STEPS = 32, 32, 8

@@ -8,9 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 
 from .._distances.centres import nearest_centre
-from .._inputs.arrays import Seed, TableLike, dense
+from .._inputs.arrays import dense
 from .._inputs.numbers import read_numbers
 from .._runtime.stored import Stored
+from .._runtime.types import Seed, TableLike
 
 MOST_STEPS = 100
 

@@ -5,17 +5,16 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, cast
 
 import numpy as np
-from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.pipeline import Pipeline
 
-from .._clusterers.pipelines import Estimator, Params
 from .._distances.interface import PreparedData
 from .._distances.table import metric_name
 from .._features.encoding import TableEncoder, needs_encoding
-from .._inputs.arrays import TableLike, squared_lengths
+from .._inputs.arrays import is_sparse, squared_lengths
 from .._inputs.columns import check_table
 from .._inputs.numbers import read_numbers
+from .._inputs.sampling import random_rows
 from .._inputs.tables import count_rows, take_rows
 from .._inputs.weights import Weights
 from .._metrics.labeling import Labeling
@@ -24,6 +23,7 @@ from .._model.recipe import FitInputs
 from .._model.record import Record, Results
 from .._model.space import Space
 from .._runtime.notices import warn
+from .._runtime.types import Estimator, Params, TableLike
 from .._search.candidates import CandidateResult
 from .._search.strategies import read_k_values
 from .._selection.base import BaseSelector, Outcome, Plan
@@ -167,7 +167,7 @@ def _extend_to_all_rows(
     candidates: Sequence[CandidateResult], portfolio: Portfolio, weights: Weights
 ) -> None:
     """Give each its model, and the labels of the rows outside the sample too."""
-    (fits,) = portfolio.fit([each.params for each in candidates])
+    fits = portfolio.fit_all_rows([each.params for each in candidates])
     for candidate, fit in zip(candidates, fits, strict=True):
         candidate.fit = fit
         if not candidate.error and len(portfolio.rows) < len(weights):
@@ -177,11 +177,10 @@ def _extend_to_all_rows(
 
 def _is_directional(X: TableLike) -> bool:
     """Whether the rows look like embeddings or like text, whichever container holds them."""
-    n = count_rows(X)
-    rows = read_numbers(take_rows(X, np.arange(0, n, 1 + n // 500))).rounded
+    rows = read_numbers(take_rows(X, random_rows(count_rows(X), 500))).rounded
     if rows.shape[1] < 2:
         return False
-    values = rows.data if sparse.issparse(rows) else rows
+    values = rows.data if is_sparse(rows) else rows
     with np.errstate(all="ignore"):
         lengths = squared_lengths(rows)
         if rows.shape[1] > 3 and lengths.any() and (np.abs(lengths[lengths != 0] - 1) < 0.01).all():

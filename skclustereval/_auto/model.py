@@ -9,10 +9,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
-from .._clusterers.pipelines import Params
 from .._distances.centres import nearest_centre
-from .._distances.interface import MetricLike
-from .._inputs.arrays import TableLike, VectorLike
 from .._inputs.numbers import largest_magnitude, read_numbers
 from .._inputs.tables import count_rows
 from .._inputs.weights import read_weights
@@ -20,6 +17,7 @@ from .._model.recipe import FitInputs
 from .._model.voting import Cells
 from .._runtime.stored import Stored
 from .._runtime.threads import native_threads, one_blas_thread
+from .._runtime.types import MetricLike, Params, TableLike, VectorLike
 from .._structure.coordinates import Projection
 
 
@@ -42,7 +40,7 @@ class PortfolioClusterer(Stored, ClusterMixin, BaseEstimator):
     def __init__(self, params: Params, metric: MetricLike, random_state: int) -> None:
         self.params, self.metric, self.random_state = params, metric, random_state
 
-    def fit(self, X: TableLike, y: None = None, sample_weight: VectorLike | None = None) -> Self:
+    def fit(self, X: TableLike, y: None = None, sample_weight: VectorLike = None) -> Self:
         from .portfolio import PortfolioRecipe  # which imports this class
 
         inputs = FitInputs(X, read_weights(sample_weight, count_rows(X)), self.random_state)

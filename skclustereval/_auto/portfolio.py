@@ -1,32 +1,30 @@
 """AutoClusterer's candidates: four algorithms, fitted on one sample and one neighbour graph."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._algorithms.density import dense_groups
 from .._algorithms.mixtures import fit_mixture, mixture_of
-from .._clusterers.pipelines import Estimator, Params, setting
+from .._clusterers.pipelines import setting
 from .._distances.centres import indicators
-from .._distances.interface import MetricLike
 from .._distances.merging import cut
 from .._distances.table import prepare_points
-from .._inputs.arrays import Points
 from .._inputs.fingerprint import row_hashes
 from .._inputs.numbers import read_numbers
 from .._inputs.sampling import sample_rows
 from .._model.recipe import FitInputs, FitResult, Recipe, Resample
 from .._model.voting import Cells
 from .._runtime.progress import Advance, silent
+from .._runtime.types import Estimator, MetricLike, Params, Points
 from .._runtime.workers import count_threads, map_threads
 from .._search.fits import attempt, clustered
 from .._search.kmeans import KMeansFamily
 from .._structure.communities import CommunityTree
-from .._structure.coordinates import NARROW, Projection, gross_outliers, leading_axes
+from .._structure.coordinates import NARROW, Projection, gross_outliers
 from .._structure.graph import GRAPH_ROWS, NEIGHBORS, NeighborGraph, neighbor_graph
 from .._structure.ties import spread_ties
 from .model import PortfolioClusterer, label_all
@@ -57,7 +55,10 @@ class Portfolio:
         self.weights = weights.take(kept)
         self.X = spread_ties(self.recorded, rng)
         self.has_ties = self.X is not self.recorded
-        self._axes = leading_axes(self.X, NARROW)
+        # Not by scikit-learn's PCA: the candidates for a seed depend on these axes' signs.
+        centred = self.X - self.X.mean(axis=0)
+        _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+        self._axes = axes[:, ::-1][:, :NARROW].astype(self.X.dtype)
         self.reduced = self.X @ self._axes
         self.leading = self.reduced[:, :MIXTURE_COLUMNS].astype(np.float64)
         self.kmeans = KMeansFamily(
@@ -88,15 +89,23 @@ class Portfolio:
         self._trees.update(zip(new, grown, strict=True))
         return [self._trees[k] for k in wanted]
 
-    def fit_sample(self, grid: Sequence[Params], advance: Advance = silent) -> list[FitResult]:
-        """Each candidate's fit, with the labels of `rows` alone."""
+    def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
+        """With the labels of `rows` alone."""
         new = [params for params in grid if setting(params) not in self._fits]
-        for name, algorithm in ALGORITHMS.items():
-            if own := [params for params in new if params["algorithm"] == name]:
-                fits = algorithm(self, own)
-                self._fits.update(zip(map(setting, own), map(self._settle_ties, fits), strict=True))
-                advance(len(own) / len(new))
-        return [self._fits[setting(params)] for params in grid]
+        for name in dict.fromkeys(params["algorithm"] for params in new):
+            own = [params for params in new if params["algorithm"] == name]
+            for params, fit in zip(own, self._fit_algorithm(name, own), strict=True):
+                self._fits[setting(params)] = self._settle_ties(fit)
+            advance(len(own) / len(new))
+        yield [self._fits[setting(params)] for params in grid]
+
+    def _fit_algorithm(self, name: str, grid: Sequence[Params]) -> list[FitResult]:
+        if name == "KMeans":
+            return [fit for batch in self.kmeans.fit(grid) for fit in batch]
+        if name != "GaussianMixture":  # what the threads share is made before they start
+            self.trees([params["n_neighbors"] for params in grid if name == "Graph"])
+        fits = [partial(ALGORITHMS[name], self, params) for params in grid]
+        return list(map_threads(attempt, fits, self.threads))
 
     @cached_property
     def _copies(self) -> NDArray:
@@ -117,9 +126,9 @@ class Portfolio:
         (tree,) = self.trees([NEIGHBORS])
         return Cells(self.recorded, cut(tree.children, min(tree.most, MOST_CELLS))[tree.leaves])
 
-    def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
-        """Each candidate's fit, with the labels of all rows."""
-        fits, n = list(self.fit_sample(grid, advance)), len(self.inputs.weights)
+    def fit_all_rows(self, grid: Sequence[Params]) -> list[FitResult]:
+        """With the models, and the labels of the rows outside the sample too."""
+        (fits,), n = self.fit(grid), len(self.inputs.weights)
         sound = [i for i, fit in enumerate(fits) if not fit.error]
         models = [self._model(grid[i], fits[i].model, fits[i].output) for i in sound]
         labels = np.empty((len(sound), n), np.int16)
@@ -129,7 +138,7 @@ class Portfolio:
         for i, model, own in zip(sound, models, labels, strict=True):
             model.labels_ = clustered(model, own, n).output
             fits[i] = fits[i]._replace(model=model, output=model.labels_)
-        yield fits
+        return fits
 
     def model_for(self, params: Params, labels: NDArray) -> PortfolioClusterer:
         """A model that labels rows as these labels do, whichever fit they come from."""
@@ -153,11 +162,6 @@ class Portfolio:
             model.axes_ = self._axes
         return model
 
-    def in_threads(
-        self, fit: Callable[[Params], FitResult], grid: Sequence[Params]
-    ) -> list[FitResult]:
-        return list(map_threads(lambda params: attempt(partial(fit, params)), grid, self.threads))
-
 
 @dataclass(frozen=True)
 class PortfolioRecipe(Recipe):
@@ -168,6 +172,9 @@ class PortfolioRecipe(Recipe):
 
     def family(self, inputs: FitInputs) -> Portfolio:
         return Portfolio(inputs, self.metric)
+
+    def fit_one(self, params: Params, inputs: FitInputs) -> FitResult:
+        return self.family(inputs).fit_all_rows([params])[0]
 
     def model_for(self, params: Params, labels: NDArray, inputs: FitInputs) -> PortfolioClusterer:
         return self.family(inputs).model_for(params, labels)
@@ -190,54 +197,21 @@ class PortfolioRecipe(Recipe):
         return f"Fit again with k_values=[{n_clusters}] to look for them."
 
 
-class OnSample(NamedTuple):
-    """A Portfolio as the family of its sampled rows alone."""
-
-    portfolio: Portfolio
-
-    def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
-        yield self.portfolio.fit_sample(grid, advance)
+def _hdbscan(portfolio: Portfolio, params: Params) -> FitResult:
+    labels = dense_groups(portfolio.graph, params["min_samples"], params["min_cluster_size"])
+    return clustered(None, labels, len(labels))
 
 
-def _kmeans(portfolio: Portfolio, grid: Sequence[Params]) -> list[FitResult]:
-    return [fit for batch in portfolio.kmeans.fit(grid) for fit in batch]
+def _communities(portfolio: Portfolio, params: Params) -> FitResult:
+    (tree,) = portfolio.trees([params["n_neighbors"]])
+    return clustered(None, tree.partition(params["n_clusters"]), len(portfolio.rows))
 
 
-def _hdbscan(portfolio: Portfolio, grid: Sequence[Params]) -> list[FitResult]:
-    graph = portfolio.graph
-
-    def fit(params: Params) -> FitResult:
-        labels = dense_groups(graph, params["min_samples"], params["min_cluster_size"])
-        return clustered(None, labels, len(labels))
-
-    return portfolio.in_threads(fit, grid)
-
-
-def _communities(portfolio: Portfolio, grid: Sequence[Params]) -> list[FitResult]:
-    widths = [params["n_neighbors"] for params in grid]
-    trees = dict(zip(widths, portfolio.trees(widths), strict=True))
-
-    def fit(params: Params) -> FitResult:
-        labels = trees[params["n_neighbors"]].partition(params["n_clusters"])
-        return clustered(None, labels, len(labels))
-
-    return portfolio.in_threads(fit, grid)
-
-
-def _mixtures(portfolio: Portfolio, grid: Sequence[Params]) -> list[FitResult]:
+def _mixture(portfolio: Portfolio, params: Params) -> FitResult:
     X = portfolio.leading
-
-    def fit(params: Params) -> FitResult:
-        mixture = fit_mixture(X, params["n_components"], portfolio.inputs.seed)
-        return clustered(mixture, mixture.predict(X), len(X), mixture.bic(X))
-
-    return portfolio.in_threads(fit, grid)
+    mixture = fit_mixture(X, params["n_components"], portfolio.inputs.seed)
+    return clustered(mixture, mixture.predict(X), len(X), mixture.bic(X))
 
 
-# Of equal partitions, the one from the first algorithm here is reported.
-ALGORITHMS = {
-    "KMeans": _kmeans,
-    "HDBSCAN": _hdbscan,
-    "Graph": _communities,
-    "GaussianMixture": _mixtures,
-}
+# Beside KMeans, whose candidates are fitted together.
+ALGORITHMS = {"HDBSCAN": _hdbscan, "Graph": _communities, "GaussianMixture": _mixture}

@@ -11,15 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._algorithms.mixtures import icl_of
-from .._clusterers.pipelines import Params
 from .._distances.interface import PreparedData
 from .._distances.metrics.density import under_density
 from .._distances.table import prepare_points
+from .._inputs.sampling import random_rows
 from .._metrics.labeling import Labeling
 from .._metrics.rand import pair_agreement
 from .._metrics.scoring import ScoringOptions, score_all
 from .._model.record import Results
 from .._runtime.threads import one_blas_thread
+from .._runtime.types import Params
 from .._search.candidates import CandidateResult, measures_of
 from .._search.criteria import Criterion
 from .._search.strategies import LAST_DENSE_K, growing_steps
@@ -29,7 +30,7 @@ from .._structure.isolation import Isolation, local_dimension
 from .._structure.reference import category_share
 from .._structure.repeats import count_distinct
 from .._structure.roundness import ROWS_PER_PARAMETER, mixture_size, round_evidence
-from .portfolio import MIXTURE_COLUMNS, MOST_CLUSTERS, ROWS_PER_CLUSTER, OnSample, Portfolio
+from .portfolio import MIXTURE_COLUMNS, MOST_CLUSTERS, ROWS_PER_CLUSTER, Portfolio
 
 # Under this local dimension, rows lie densely enough to show where clusters end.
 FLAT = 2.5
@@ -232,7 +233,7 @@ class PortfolioRule(Criterion):
 
     def _roundness(self, means: Sequence[CandidateResult]) -> float:
         X, counts = self.portfolio.leading, np.minimum(self.portfolio.weights.counts, 1e15)
-        some = slice(None, None, 1 + len(X) // 3000)
+        some = random_rows(len(X), 3000)
         coarse = [each.sound.codes[some] for each in means if each.sound.count <= 64]
         partitions = [np.unique(codes, return_inverse=True)[1] for codes in coarse]
         return round_evidence(X[some], partitions, counts[some])
@@ -246,8 +247,9 @@ class PortfolioRule(Criterion):
         if not grid:
             return None
         sweep.evaluate(grid)
-        fits = zip(sweep.candidates[-len(grid) :], self.portfolio.fit_sample(grid), strict=True)
-        icl = {each: icl_of(fit.model, X) for each, fit in list(fits)[::-1] if not each.error}
+        (fits,) = self.portfolio.fit(grid)
+        mixtures = list(zip(sweep.candidates[-len(grid) :], fits, strict=True))
+        icl = {each: icl_of(fit.model, X) for each, fit in mixtures[::-1] if not each.error}
         return min(icl, key=icl.__getitem__, default=None)
 
     def levels(self, sweep: Sweep, winner: CandidateResult) -> list[CandidateResult]:
@@ -297,7 +299,7 @@ def run_portfolio(
     with one_blas_thread():
         rule = PortfolioRule(portfolio, data)
         options = ScoringOptions(n_jobs=rule.n_jobs)
-        sweep = Sweep(data, OnSample(portfolio), rule, options, verbose=verbose)
+        sweep = Sweep(data, portfolio, rule, options, verbose=verbose)
         sweep.evaluate(_grid(portfolio, ks, count_distinct(data, MOST_CLUSTERS), rule.is_flat))
         choice = rule.choose(sweep, ks) if sweep.ranked else None
         return sweep, rule, choice

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import squareform
 
-from .._distances.interface import MetricLike, MetricParams
 from .._distances.table import canonical, is_known
-from .._inputs.arrays import TableLike, shape_of
-from .pipelines import Estimator, Params, final_prefix, final_step, is_bare
+from .._inputs.arrays import shape_of
+from .._runtime.types import Estimator, MetricLike, Params, TableLike
+from .pipelines import final_prefix, final_step, is_bare
 
 # Similarities that fall as one of our metrics grows.
 _AFFINITIES = {
@@ -82,15 +82,12 @@ def categorical_columns(estimator: Estimator, fit_params: Params, X: TableLike) 
     if "cat_dissim" not in (params := final.get_params(deep=False)):
         return []
     if "num_dissim" not in params:
-        return [True] * X.shape[1]
-    return np.isin(range(X.shape[1]), fit_params.get(f"{prefix}categorical", [])).tolist()
+        return [True] * shape_of(X)[1]
+    return np.isin(range(shape_of(X)[1]), fit_params.get(f"{prefix}categorical", [])).tolist()
 
 
 def common_metric(
-    estimators: Sequence[Estimator],
-    X: TableLike,
-    metric: MetricLike,
-    metric_params: MetricParams | None,
+    estimators: Sequence[Estimator], X: TableLike, metric: MetricLike, metric_params: Params | None
 ) -> tuple[MetricLike, dict[str, Any]]:
     """The user's metric or, for "auto", the one that all the clusterers share on X."""
     if not (isinstance(metric, str) and metric == "auto"):

@@ -1,21 +1,20 @@
-"""Labelling rows with a fitted clusterer, whether or not it has `predict`."""
+"""Labelling rows with a clusterer that has no `predict`."""
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.cluster import DBSCAN
 
 from .._distances.nearest import nearest_rows
 from .._distances.table import prepare
-from .._inputs.arrays import TableLike, shape_of
+from .._inputs.arrays import is_sparse, shape_of
 from .._inputs.fingerprint import fingerprint
 from .._inputs.tables import count_rows, take_rows
 from .._metrics.rand import agreement
+from .._runtime.types import Estimator, Params, TableLike
 from .dissimilarity import metric_of, takes_pairwise
-from .labelling import call, fit_labels
+from .labelling import fit_labels
 from .parameters import takes_k
-from .pipelines import Estimator, Params
 from .routing import tail_params
 
 # A refit on the training rows repeats at least this much of their labels, by ARI. On any
@@ -33,11 +32,6 @@ def label_rows(model: Estimator, X: TableLike, weights: NDArray | None, params: 
 
     `labels_` alone cannot serve: equal length does not mean that X is the training data.
     """
-    if hasattr(model, "predict"):
-        try:
-            return np.asarray(call(model, "predict", X, params))
-        except NotImplementedError:  # as for k-medoids on distances
-            pass
     if isinstance(model, DBSCAN) and hasattr(model, "labels_"):
         return _by_core_rows(model, X)
     fitted = getattr(model, "labels_", None)
@@ -75,7 +69,7 @@ def _by_core_rows(model: DBSCAN, X: TableLike) -> NDArray:
 
 def _with_absent_as_infinite(distances: TableLike) -> NDArray:
     """In a sparse matrix, an absent entry is beyond the radius."""
-    if not sparse.issparse(distances):
+    if not is_sparse(distances):
         return np.asarray(distances, float)
     entries, lengths = distances.tocoo(), np.full(distances.shape, np.inf)
     lengths[entries.row, entries.col] = entries.data

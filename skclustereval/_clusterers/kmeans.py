@@ -6,7 +6,6 @@ coordinates and extreme scales. These give the same results where it is right.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.metrics import euclidean_distances
@@ -15,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._distances.centres import nearest_centre
 from .._distances.placement import Placement
-from .._inputs.arrays import Points, TableLike
+from .._inputs.arrays import is_sparse
 from .._inputs.names import check_columns, without_names
 from .._inputs.numbers import largest_magnitude, read_numbers
 from .._inputs.refusals import check_not_empty
@@ -23,6 +22,7 @@ from .._inputs.tables import as_table, take_rows
 from .._runtime.memory import pieces
 from .._runtime.notices import recorded_warnings
 from .._runtime.threads import native_threads
+from .._runtime.types import Points, TableLike
 from .._runtime.workers import map_threads
 
 # Rows are placed in blocks of about this many values, which stay in the cache.
@@ -51,7 +51,7 @@ def predict_dtype(X: TableLike) -> np.dtype:
 
 def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
     points = _read(model, X)
-    if not sparse.issparse(points) and _needs_no_placing(points, model.cluster_centers_):
+    if not is_sparse(points) and _needs_no_placing(points, model.cluster_centers_):
         with config_context(assume_finite=True):
             return without_names(model).predict(points)  # twice as quick
     points, centres, placement = _placed(points, model.cluster_centers_)
@@ -60,7 +60,7 @@ def kmeans_predict(model: KMeans, X: TableLike) -> NDArray:
         return nearest_centre(placement(points[block]), centres)[0]
 
     n, d = points.shape
-    blocks = pieces(n, n if sparse.issparse(points) else BLOCK_VALUES / d)
+    blocks = pieces(n, n if is_sparse(points) else BLOCK_VALUES / d)
     return np.concatenate(list(map_threads(nearest, blocks, native_threads())))
 
 
@@ -88,7 +88,7 @@ def _read(model: KMeans, X: TableLike) -> Points:
 
 def _placed(points: Points, centres: NDArray) -> tuple[Points, NDArray, Placement]:
     """The rows, the placed centres, and the placement that the rows still need."""
-    if sparse.issparse(points):  # after hashing, most columns are empty
+    if is_sparse(points):  # after hashing, most columns are empty
         used = np.asarray(centres.any(axis=0))
         used[points.indices] = True
         if not used.all():

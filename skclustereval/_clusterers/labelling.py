@@ -3,21 +3,21 @@
 from collections.abc import Callable, Hashable, Sequence
 from copy import deepcopy
 from inspect import Parameter, signature
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import HDBSCAN, BisectingKMeans, KMeans
 
-from .._inputs.arrays import TableLike
 from .._inputs.names import check_columns, without_names
 from .._inputs.numbers import read_numbers
 from .._inputs.tables import as_table
-from .._metrics.labeling import NoiseLabels
 from .._runtime.threads import blas_share
+from .._runtime.types import Estimator, NoiseLabels, Params, TableLike
 from .dissimilarity import takes_pairwise
 from .kmeans import kmeans_predict
 from .parameters import is_scikit_learns
-from .pipelines import Estimator, Params, final_step, is_bare, leading_steps, transformed
+from .pipelines import final_step, is_bare, leading_steps, transformed
 
 
 def fit_labels(estimator: Estimator, X: TableLike, params: Params) -> NDArray:
@@ -42,7 +42,7 @@ def accepts(method: Callable, params: Params) -> bool:
     return set(params) <= set(names) or any(p.kind is Parameter.VAR_KEYWORD for p in names.values())
 
 
-def call(model: Estimator, method: str, X: TableLike, params: Params) -> TableLike:
+def call(model: Estimator, method: str, X: TableLike, params: Params) -> Any:
     """Use a fitted model, and keep it from changing X."""
     final = final_step(model)
     with blas_share():

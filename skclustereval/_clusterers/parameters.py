@@ -1,11 +1,12 @@
 """Finding and setting a clusterer's parameters."""
 
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import clone
 
+from .._inputs.arrays import is_sparse
 from .._inputs.tables import take_square
-from .pipelines import Estimator, Params, final_prefix, final_step
+from .._runtime.types import Estimator, Params
+from .pipelines import final_prefix, final_step
 
 # In this order: SpectralClustering has both.
 K_NAMES = ("n_clusters", "n_components")
@@ -52,7 +53,7 @@ def for_rows(estimator: Estimator, n: int, rows: NDArray) -> Params:
     """Parameters that have a row and a column for each of n rows, cut down to some of them."""
     prefix, final = final_prefix(estimator), final_step(estimator)
     return {
-        prefix + name: take_square(value.tocsr() if sparse.issparse(value) else value, rows)
+        prefix + name: take_square(value.tocsr() if is_sparse(value) else value, rows)
         for name, value in final.get_params(deep=False).items()
         if getattr(value, "shape", None) == (n, n)
     }
@@ -63,12 +64,7 @@ def configured(estimator: Estimator, params: Params, seed: int | None) -> Estima
     estimator = clone(estimator)
     if params:
         estimator.set_params(**clone(dict(params), safe=False))
-    if seed is not None:
-        unseeded = [
-            name
-            for name, value in estimator.get_params().items()
-            if value is None and name.rpartition("__")[2] == "random_state"
-        ]
-        if unseeded:  # a FrozenEstimator refuses even an empty call
-            estimator.set_params(**dict.fromkeys(unseeded, seed))
+    for name, value in estimator.get_params().items():
+        if seed is not None and value is None and name.rpartition("__")[2] == "random_state":
+            estimator.set_params(**{name: seed})
     return estimator

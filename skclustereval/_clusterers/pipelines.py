@@ -1,18 +1,14 @@
 """Taking Pipelines apart, and putting them back together."""
 
 import copy
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, TypeGuard
 
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from .._inputs.arrays import TableLike
 from .._inputs.tables import count_rows
-
-# Any object with scikit-learn's interface, whether or not it inherits from BaseEstimator.
-Estimator: TypeAlias = Any
-Params: TypeAlias = Mapping[str, Any]
+from .._runtime.types import Estimator, Params, TableLike
 
 
 def final_step(estimator: Any) -> Any:
@@ -44,9 +40,7 @@ def without_search(estimator: Any) -> Any:
 
 def is_bare(estimator: Estimator) -> bool:
     """Whether the clusterer has no step before it."""
-    if not isinstance(estimator, Pipeline):
-        return True
-    return len(estimator.steps) == 1 and is_bare(estimator.steps[0][1])
+    return leading_steps(estimator) is None
 
 
 def _with_steps(pipeline: Pipeline, steps: list) -> Pipeline:
@@ -114,11 +108,11 @@ def join(head: Pipeline | None, tail: Estimator) -> Estimator:
     """Undo `split`."""
     if head is None:
         return tail
-    if not isinstance(tail, Pipeline):
-        tail = _with_steps(head, [(type(tail).__name__.lower(), tail)])
-    (name, last), (other, first) = head.steps[-1], tail.steps[0]
-    middle = [(name, join(last, first))] if name == other else [head.steps[-1], tail.steps[0]]
-    return _with_steps(tail, [*head.steps[:-1], *middle, *tail.steps[1:]])
+    whole = tail if isinstance(tail, Pipeline) else head
+    steps = tail.steps if isinstance(tail, Pipeline) else [(type(tail).__name__.lower(), tail)]
+    (name, last), (other, first) = head.steps[-1], steps[0]
+    middle = [(name, join(last, first))] if name == other else [head.steps[-1], steps[0]]
+    return _with_steps(whole, [*head.steps[:-1], *middle, *steps[1:]])
 
 
 def owns(pipeline: Pipeline, key: str) -> bool:
@@ -128,7 +122,7 @@ def owns(pipeline: Pipeline, key: str) -> bool:
     return owns(step, rest) if isinstance(step, Pipeline) else step is not None
 
 
-def steps_of(estimator: Estimator) -> Iterator[Estimator]:
+def steps_of(estimator: Any) -> Iterator[Estimator]:
     """The estimators in any nested Pipelines, in order."""
     if isinstance(estimator, Pipeline):
         for _, step in estimator.steps:
@@ -137,7 +131,7 @@ def steps_of(estimator: Estimator) -> Iterator[Estimator]:
         yield estimator
 
 
-def can_transform(fitted: Estimator) -> bool:
+def can_transform(fitted: Estimator | None) -> bool:
     return all(hasattr(step, "transform") for step in steps_of(fitted))
 
 
@@ -147,7 +141,7 @@ def serves(estimator: Estimator, method: str) -> bool:
     return is_claimed and can_transform(leading_steps(estimator))
 
 
-def is_embedding(step: Estimator) -> bool:
+def is_embedding(step: Estimator) -> TypeGuard[Any]:
     """Whether a fitted step, such as t-SNE or UMAP, has laid its training rows out itself."""
     return hasattr(step, "embedding_")
 
@@ -161,7 +155,7 @@ def transform_step(step: Estimator, X: TableLike, training: bool = False) -> Tab
     return clone(step).fit_transform(copy.deepcopy(X))
 
 
-def transformed(fitted: Estimator, X: TableLike, training: bool = False) -> TableLike:
+def transformed(fitted: Estimator | None, X: TableLike, training: bool = False) -> TableLike:
     """X after a fitted transformer or None.
 
     Step by step, since a Pipeline that ends in a stateless step never counts as fitted.

@@ -7,7 +7,8 @@ from sklearn import get_config
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import has_fit_parameter
 
-from .pipelines import Estimator, Params, final_prefix, final_step, owns
+from .._runtime.types import Estimator, Params
+from .pipelines import final_prefix, final_step, owns
 
 
 def routing_enabled() -> bool:
@@ -40,9 +41,8 @@ def tail_params(
     """Fit parameters for the clusterer, and any steps that are its own."""
     if routing_enabled():
         return requested(tail, "fit", _with_weights(params, weights))
-    mine = {
-        key: value for key, value in params.items() if not any(owns(head, key) for head in heads)
-    }
+    shared = {key for key in params for head in heads if owns(head, key)}
+    mine = {key: value for key, value in params.items() if key not in shared}
     if weights is not None and takes_weights(tail):
         mine.setdefault(final_prefix(tail) + "sample_weight", weights)
     return mine

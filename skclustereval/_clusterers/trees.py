@@ -13,7 +13,8 @@ from sklearn.cluster import AgglomerativeClustering, Birch
 from .._distances.merging import roots
 from .._inputs.arrays import is_count
 from .._runtime.internals import AGGLOMERATIVE_EARLY_STOP, agglomerative_order
-from .pipelines import Estimator, final_step, with_final
+from .._runtime.types import Estimator
+from .pipelines import final_step, with_final
 
 
 def shares_tree(estimator: Estimator) -> bool:

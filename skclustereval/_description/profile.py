@@ -4,12 +4,14 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from .._inputs.arrays import TableLike, VectorLike, check_count, shape_of
-from .._inputs.columns import Column, read_columns
+from .._inputs.arrays import check_count, is_sparse, shape_of
+from .._inputs.columns import read_columns
+from .._inputs.tables import as_table
 from .._metrics.labeling import Labeling
+from .._model.row_order import check_row_order
 from .._model.sources import ClusteringLike, read_labelled_rows
+from .._runtime.types import TableLike, VectorLike
 from .._runtime.workers import check_n_jobs, count_threads, map_threads
 from .effects import Effects, of_column
 from .profile_report import ClusterProfile
@@ -26,7 +28,7 @@ def profile_clusters(
     X: TableLike,
     *,
     feature_names: Sequence[Hashable] | None = None,
-    sample_weight: VectorLike | None = None,
+    sample_weight: VectorLike = None,
     noise_label: Hashable = -1,
     n_typical: int = 5,
     n_jobs: int | None = None,
@@ -85,27 +87,26 @@ def profile_clusters(
     """
     check_n_jobs(n_jobs)
     check_count("n_typical", n_typical)
-    fitted = read_labelled_rows(clustering, X, sample_weight, noise_label)
+    fitted = read_labelled_rows(clustering, as_table(X), sample_weight, noise_label)
+    check_row_order(fitted)
     X, labeling = fitted.X, fitted.labeling
     if labeling.n_clusters < 2:
         raise ValueError(f"A profile compares clusters, but there is only {labeling.n_clusters}.")
     if are_texts := len(shape_of(X)) < 2:
         X, feature_names = terms_of(fitted)
-    if feature_names is not None and len(feature_names) != X.shape[1]:
+    if feature_names is not None and len(feature_names) != shape_of(X)[1]:
         raise ValueError(
-            f"feature_names has {len(feature_names)} names, but X has {X.shape[1]} columns."
+            f"feature_names has {len(feature_names)} names, but X has {shape_of(X)[1]} columns."
         )
     rows = labeling.clustered.nonzero()[0]
     groups = labeling if len(rows) == fitted.n else labeling.take(rows)
-    if sparse.issparse(X):
+    if is_sparse(X):
         names = range(X.shape[1]) if feature_names is None else feature_names
         clustered = X[rows]
         effects = of_sparse(clustered, names, groups, only_presence=are_texts)
         oddness = sparse_oddness(clustered, groups)
     else:
-        columns = read_columns(X, local_time=True)
-        threads = count_threads(n_jobs) if len(rows) > THREADED_ROWS else 1
-        effects, oddness = _of_table(columns, feature_names, rows, groups, threads)
+        effects, oddness = _of_table(X, feature_names, rows, groups, n_jobs)
     clusters = groups.clusters.tolist()
     typical = typical_rows(X, rows, groups.codes, oddness, n_typical)
     return ClusterProfile(
@@ -117,12 +118,11 @@ def profile_clusters(
 
 
 def _of_table(
-    columns: list[Column],
-    names: Sequence[Hashable] | None,
-    rows: NDArray,
-    groups: Labeling,
-    threads: int,
+    X: TableLike, names: Sequence | None, rows: NDArray, groups: Labeling, n_jobs: int | None
 ) -> tuple[list[Effects], NDArray]:
+    columns = read_columns(X, local_time=True)
+    threads = count_threads(n_jobs) if len(rows) > THREADED_ROWS else 1
+
     def describe(place: int) -> tuple[list[Effects], NDArray]:
         column = columns[place]
         if len(rows) < len(column.values):

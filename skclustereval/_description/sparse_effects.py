@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._distances.centres import indicators
-from .._inputs.arrays import Points, dense
+from .._inputs.arrays import dense
 from .._inputs.columns import read_columns
 from .._metrics.labeling import Labeling
 from .._runtime.memory import pieces
+from .._runtime.types import Points
 from .effects import Effects, mid_ranks, of_column, strongest
 
 # An effect under this is rounding.

@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._distances.centres import group_means
-from .._inputs.arrays import Points, TableLike, dense
+from .._inputs.arrays import dense, unit_rows
 from .._inputs.fingerprint import row_hashes
+from .._inputs.sampling import turns
 from .._inputs.tables import take_rows
 from .._metrics.labeling import Labeling
 from .._runtime.memory import pieces
-from .._structure.coordinates import unit_rows
+from .._runtime.types import Points, TableLike
 
 
 def sparse_oddness(X: Points, groups: Labeling) -> NDArray:
@@ -38,11 +39,11 @@ def typical_rows(
     order = np.lexsort((oddness.round(9), codes))
     rows, codes = rows[order], codes[order].astype(np.intp)
     sizes = np.bincount(codes)
-    turns = np.arange(len(rows)) - (sizes.cumsum() - sizes)[codes]
+    places = turns(codes)
     depth, short = count, np.ones(len(sizes), bool)
     tried = np.zeros(len(rows), bool)
     while short.any():  # reading only the leading rows is quick, and nearly always enough
-        tried |= short[codes] & (turns < depth)
+        tried |= short[codes] & (places < depth)
         hashes = row_hashes(take_rows(X, rows[tried])) + codes[tried].astype(np.uint64)
         firsts = tried.nonzero()[0][np.sort(np.unique(hashes, return_index=True)[1])]
         found = np.bincount(codes[firsts], minlength=len(sizes))

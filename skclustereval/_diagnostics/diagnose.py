@@ -5,13 +5,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from .._distances.interface import MetricLike, MetricParams
-from .._inputs.arrays import Seed, TableLike, VectorLike
 from .._inputs.sampling import draw_seed
 from .._metrics.result import score_title
 from .._model.fitted import FittedClustering
 from .._model.sources import ClusteringLike, read_clustering
 from .._runtime.progress import progress_bar
+from .._runtime.types import MetricLike, Params, Seed, TableLike, VectorLike
 from .._runtime.workers import check_n_jobs
 from .checks import CHECKS
 from .examination import Examination, Skipped
@@ -28,8 +27,8 @@ def diagnose(
     *,
     checks: Iterable[str] | None = None,
     metric: MetricLike = "auto",
-    metric_params: MetricParams | None = None,
-    sample_weight: VectorLike | None = None,
+    metric_params: Params | None = None,
+    sample_weight: VectorLike = None,
     noise_label: Hashable = -1,
     n_jobs: int | None = None,
     random_state: Seed = None,

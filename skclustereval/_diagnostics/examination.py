@@ -53,7 +53,7 @@ class Examination:
     def alternative(self) -> Alternative | None:
         """None if the rule finds no clusters."""
         data, labeling = self.fitted.data, self.fitted.labeling
-        distinct = distinct_among(data, labeling.clustered.nonzero()[0])
+        distinct = distinct_among(data, labeling.clustered)
         rows, weights = independent_sample(data, distinct, PORTFOLIO_ROWS, self.rng("portfolio"))
         if len(rows) < FEWEST_ROWS:
             raise Skipped("there are too few distinct rows to estimate a density")

@@ -7,7 +7,7 @@ from .._distances.centres import squares_to_centroids
 from .._inputs.weights import Weights
 from .._model.recipe import FitInputs
 from .._search.kmeans import KMeansFamily
-from .._structure.coordinates import NARROW, coordinates, leading_axes
+from .._structure.coordinates import NARROW, coordinates, principal_components
 from .._structure.repeats import distinct_rows, independent_sample
 from .examination import Examination, Skipped
 
@@ -40,8 +40,7 @@ def gap_statistic(exam: Examination, ks: NDArray) -> tuple[NDArray, NDArray, int
     tried = np.unique(ks[(ks > 1) & (ks <= min(len(rows) / 2, LARGEST_K))])
     if len(tried) < 2:
         raise Skipped("it compares several numbers of clusters")
-    X = coordinates(data, rows)
-    X = ((X - X.mean(axis=0)) @ leading_axes(X, NARROW)).astype(np.float64)
+    X, _ = principal_components(coordinates(data, rows).astype(np.float64), NARROW)
     # The references are uniform in the box that the data spans along its principal axes.
     references = (rng.uniform(X.min(axis=0), X.max(axis=0), X.shape) for _ in range(REFERENCES))
     logs = np.array([_log_inertias(each, weights, tried, exam.seed) for each in references])

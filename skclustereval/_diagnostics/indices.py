@@ -2,12 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from .._distances.centres import squares_to_centroids
-from .._inputs.arrays import Points, squared_lengths, used_columns
+from .._inputs.arrays import is_sparse, squared_lengths, used_columns
 from .._inputs.sampling import sample_rows, share_out
+from .._runtime.types import Points
 from .examination import Examination, Skipped
 
 # The indices are of a sample of up to this many rows, or of as many as have this many cells.
@@ -34,8 +34,7 @@ def centroid_indices(
     fitted, data = exam.fitted, exam.fitted.data.direct
     if not exam.has_coordinates:
         raise Skipped("this metric gives the rows no coordinates")
-    width = data.points.nnz / data.n if sparse.issparse(data.points) else data.points.shape[1]
-    most = int(np.clip(MOST_CELLS / max(width, 1), FEWEST_ROWS, SAMPLE_ROWS))
+    most = int(np.clip(MOST_CELLS / max(data.width, 1), FEWEST_ROWS, SAMPLE_ROWS))
     winner = fitted.labeling.codes
     sample = sample_rows(data.weights, most, exam.rng("indices"), winner)
     rows = sample.rows
@@ -43,7 +42,7 @@ def centroid_indices(
     if data.metric.name not in ("cosine", "correlation"):
         X = data.metric.coordinates(X)
         assert X is not None
-    X = used_columns(X) if sparse.issparse(X) else (X - X.mean(axis=0)).astype(np.float64)
+    X = used_columns(X) if is_sparse(X) else (X - X.mean(axis=0)).astype(np.float64)
     size = float(abs(X).max()) or 1.0
     X, values = X / size, np.full((3, len(ks)), np.nan)
     weights = share_out(data.weights.original, winner, sample)

@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._inputs.arrays import Points, dense, squared_lengths
+from .._inputs.arrays import dense, is_sparse, squared_lengths
 from .._runtime.memory import pieces
+from .._runtime.types import Points
 from .._runtime.workers import map_threads
 
 
@@ -22,7 +23,7 @@ def group_means(X: Points, codes: NDArray, weights: NDArray | None = None) -> Po
     totals = np.bincount(codes, weights)
     shares = weights / np.where(totals > 0, totals, 1)[codes]
     means = indicators(codes, shares.astype(X.dtype)).T @ X
-    return means.tocsr() if sparse.issparse(means) else means
+    return means.tocsr() if is_sparse(means) else means
 
 
 def squares_to_centroids(X: Points, codes: NDArray, weights: NDArray) -> tuple[NDArray, NDArray]:

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .._inputs.arrays import TableLike, dense, is_instance, to_host
+from .._inputs.arrays import dense, is_instance, to_host
+from .._runtime.types import TableLike
 from . import tuning
 from .backend import CPU, Array, Backend
 from .membership import RUNS, Membership

@@ -1,6 +1,6 @@
 """Metrics, kernels and methods, and what they are given."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._inputs.arrays import Points, TableLike, dense
+from .._inputs.arrays import dense, is_sparse
 from .._inputs.weights import Weights
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, silent
+from .._runtime.types import MetricLike, Params, Points, TableLike
 from .backend import CPU, Array, Backend
 
-MetricLike = str | Callable
-MetricParams = Mapping[str, Any]
 Rows = slice | NDArray
 # Where a row meets itself in a tile: positions among its sources and its targets.
 SelfPairs = tuple[NDArray, NDArray] | None
@@ -48,7 +47,7 @@ class Metric:
     # The Minkowski power under which a k-d tree can search the transformed rows.
     tree_power: float | None = None
 
-    def __init__(self, name: MetricLike, params: MetricParams) -> None:
+    def __init__(self, name: MetricLike, params: Params) -> None:
         self.name, self.params = name, dict(params)
         self.base = self  # the density distance rests on another metric
 
@@ -97,6 +96,11 @@ class PreparedData:
         return len(self.weights)
 
     @property
+    def width(self) -> float:
+        """The values that a row holds, on average."""
+        return self.points.size / self.n  # a sparse matrix counts only those that it stores
+
+    @property
     def kernel(self) -> "type[Kernel]":
         assert self.metric.kernel is not None
         return self.metric.kernel
@@ -121,7 +125,7 @@ class PreparedData:
 
     def with_new_rows(self, new: Points) -> "PreparedData":
         """Transformed rows appended with weight 0, so that they are only ever queries."""
-        if sparse.issparse(self.points):
+        if is_sparse(self.points):
             points = sparse.vstack([self.points, sparse.csr_array(new)], format="csr")
         else:
             points = np.concatenate([self.points, dense(new)])

@@ -6,9 +6,8 @@ neighbours, and otherwise the tiles. Each is over twice as quick as the tiles wh
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from .._inputs.arrays import dense, squared_lengths
+from .._inputs.arrays import dense, is_sparse, squared_lengths
 from .._runtime.memory import budget, pieces
 from .._runtime.threads import one_blas_thread
 from .._runtime.workers import map_threads
@@ -26,7 +25,7 @@ def nearest_rows(
 ) -> tuple[NDArray, NDArray]:
     """The distances to, and the numbers of, each row's k nearest `among`, the nearest first."""
     data, points = data.direct, data.points
-    is_plain = not sparse.issparse(points) and points.dtype.itemsize <= 8
+    is_plain = not is_sparse(points) and points.dtype.itemsize <= 8
     is_short = k + SPARE <= min(LONGEST_SHORTLIST, len(among) - 1)
     with one_blas_thread():
         if data.metric.tree_power == 2 and is_plain and is_short and not uses_tree(data):

@@ -5,9 +5,9 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.spatial import KDTree
 
+from .._inputs.arrays import is_sparse
 from .._runtime.memory import budget, pieces
 from .._runtime.workers import map_threads
 from . import tuning
@@ -31,7 +31,7 @@ class Search(Protocol):
 
 def uses_tree(data: PreparedData) -> bool:
     points = data.points
-    if data.metric.tree_power is None or sparse.issparse(points):
+    if data.metric.tree_power is None or is_sparse(points):
         return False
     return points.shape[1] <= tuning.TREE_COLUMNS and points.dtype.itemsize <= 8
 

@@ -7,11 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._inputs.arrays import Points, canonical_csr, dense
+from .._inputs.arrays import canonical_csr, dense, is_sparse, rows_for_origin
 from .._inputs.numbers import largest_magnitude
-
-# The origin is the median of about this many rows.
-ORIGIN_ROWS = 64
+from .._runtime.types import Points
 
 
 class Placement(NamedTuple):
@@ -23,12 +21,12 @@ class Placement(NamedTuple):
     @classmethod
     def of_rows(cls, points: Points) -> "Placement":
         """About their median, which is 0 in most columns of sparse rows."""
-        factor, (n, d) = _factor(points), points.shape
-        some = points[:: 1 + n // ORIGIN_ROWS] * factor
-        if not sparse.issparse(some):
+        factor = _factor(points)
+        some = rows_for_origin(points) * factor
+        if not is_sparse(some):
             return cls(factor, np.median(some, axis=0))
-        origin = np.zeros(d, some.dtype)
-        filled = 2 * np.bincount(some.indices, minlength=d) >= some.shape[0]
+        origin = np.zeros(some.shape[1], some.dtype)
+        filled = 2 * np.bincount(some.indices, minlength=len(origin)) >= some.shape[0]
         origin[filled] = np.median(dense(some[:, filled]), axis=0)
         return cls(factor, origin)
 
@@ -41,7 +39,7 @@ class Placement(NamedTuple):
         return cls(factor, centres[0] * has_offset)
 
     def __call__(self, points: Points) -> Points:
-        if not sparse.issparse(points):
+        if not is_sparse(points):
             dtype = np.promote_types(points.dtype, self.origin.dtype)
             placed = np.multiply(points, self.factor, order="C", dtype=dtype)
             placed -= self.origin

@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.arrays import TableLike, VectorLike, check_count
+from .._inputs.arrays import check_count
 from .._inputs.labels import check_length
 from .._inputs.weights import Weights, read_weights
 from .._runtime.memory import budget, reuse_freed_memory
 from .._runtime.threads import one_blas_thread
+from .._runtime.types import MetricLike, Params, TableLike, VectorLike
 from . import tuning
 from .backend import CPU
 from .gpu import backend_for
-from .interface import ClusterSumsQuery, Method, Metric, MetricLike, MetricParams, PreparedData
+from .interface import ClusterSumsQuery, Method, Metric, PreparedData
 from .kernels.euclidean import EuclideanKernel
 from .metrics import correlation, cosine, general, gower, haversine, minkowski, rescaled
 from .metrics.density import DEFAULT_MIN_SAMPLES, Density
@@ -65,7 +66,7 @@ def is_known(metric: object) -> bool:
     return callable(metric) or (isinstance(metric, str) and metric in names)
 
 
-def canonical(metric: Any, params: MetricParams | None) -> tuple[MetricLike, dict[str, Any]]:
+def canonical(metric: Any, params: Params | None) -> tuple[MetricLike, dict[str, Any]]:
     """Check a metric and its parameters, and give equal ones the same spelling."""
     if params is not None and not hasattr(params, "items"):
         raise TypeError(f"metric_params must be a dict or None, not {params!r}.")
@@ -116,7 +117,7 @@ def metric_name(metric: MetricLike) -> str:
     return _ALIASES.get(metric, metric)
 
 
-def make_metric(metric: MetricLike, params: MetricParams | None) -> Metric:
+def make_metric(metric: MetricLike, params: Params | None) -> Metric:
     metric, params = canonical(metric, params)
     if metric == "density":
         min_samples = params.pop("min_samples")
@@ -127,8 +128,8 @@ def make_metric(metric: MetricLike, params: MetricParams | None) -> Metric:
 def prepare(
     X: TableLike,
     metric: MetricLike = "euclidean",
-    params: MetricParams | None = None,
-    sample_weight: VectorLike | None = None,
+    params: Params | None = None,
+    sample_weight: VectorLike | Weights = None,
     *,
     shuffle: NDArray | None = None,
     keep: int | None = None,

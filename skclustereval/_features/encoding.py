@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.stats import skew
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.impute import SimpleImputer
@@ -14,11 +13,13 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PowerTransformer, RobustScaler, StandardScaler
 
 from .._distances.table import prepare_points
-from .._inputs.arrays import TableLike, shape_of
+from .._inputs.arrays import is_sparse, shape_of
 from .._inputs.columns import Column, is_complete_numbers, read_columns
 from .._inputs.numbers import faults_of
-from .._inputs.tables import is_frame
+from .._inputs.sampling import random_rows
+from .._inputs.tables import count_rows, is_frame
 from .._runtime.stored import Stored
+from .._runtime.types import TableLike
 from .._structure.evidence import has_clusters
 
 # Beyond this skewness, a column's tail would form clusters of its own.
@@ -29,7 +30,7 @@ CATEGORY_WEIGHT = 0.5**0.5
 # A category leaves a perfect gap, which would override any groups in the numbers. Where the
 # numbers show groups, it gets this weight.
 MINOR_WEIGHT = 0.15
-# Transformers are fitted on about this many rows.
+# Transformers are fitted on at most this many rows.
 FITTED_ROWS = 20_000
 ONE_HOT = "one-hot encoded"
 _ID_NAME = re.compile(r"(?i:^|[\W_])(?i:id|key|uuid|index|idx)$|[a-z](Id|ID)$|^Unnamed: 0$")
@@ -37,7 +38,7 @@ _ID_NAME = re.compile(r"(?i:^|[\W_])(?i:id|key|uuid|index|idx)$|[a-z](Id|ID)$|^U
 
 def needs_encoding(X: TableLike) -> bool:
     """Whether X is a table with anything but numbers, or with any missing value."""
-    if sparse.issparse(X) or len(shape_of(X)) != 2:
+    if is_sparse(X) or len(shape_of(X)) != 2:
         return False
     if is_frame(X) and is_complete_numbers(X):
         return False
@@ -77,20 +78,20 @@ class TableEncoder(Stored, TransformerMixin, BaseEstimator):
         self.treatments_: dict[Hashable, str] = {}
         # For each column that is used: its place, any categories, and its transformer.
         self.steps_: list[tuple[int, NDArray | None, bool, Pipeline]] = []
-        for place, column in enumerate(columns := read_columns(X)):
+        columns, some = read_columns(X), random_rows(count_rows(X), FITTED_ROWS)
+        for place, column in enumerate(columns):
             if reason := _reason_to_leave_out(column):
                 self.treatments_[column.name] = f"left out: {reason}"
                 continue
             nominal = column.kind in ("category", "boolean")
             categories = column.as_category().categories if nominal else column.categories
-            values = _values(column, categories, nominal)[:: 1 + len(column.values) // FITTED_ROWS]
+            values = _values(column, categories, nominal)[some]
             transformer, treatment = _for_category() if nominal else _for_number(column, values)
             self.treatments_[column.name] = treatment
             self.steps_.append((place, categories, nominal, transformer.fit(values)))
         if not self.steps_:
             raise ValueError(f"X has no column to cluster on. {self.summary()}")
         self.n_features_in_, self.category_weight_ = len(columns), CATEGORY_WEIGHT
-        some = slice(None, None, 1 + len(columns[0].values) // FITTED_ROWS)
         numbers = [
             transformer.transform(_values(columns[place], categories, False)[some])
             for place, categories, nominal, transformer in self.steps_

@@ -2,22 +2,20 @@
 
 import sys
 from numbers import Integral, Real
-from typing import Any, TypeAlias, TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-# What a user may pass as X: an array, a sparse matrix, a data frame or a list.
-TableLike: TypeAlias = Any
-# What a user may pass with one value for each row: an array, a series or a list.
-VectorLike: TypeAlias = Any
-# A NumPy array or a CSR matrix, with one row for each point.
-Points: TypeAlias = Any
-Seed: TypeAlias = int | np.random.RandomState | None
+from .._runtime.types import Points
 
 
-def is_instance(value: object, module: str, name: str) -> bool:
+def is_sparse(X: object) -> TypeGuard[sparse.csr_array]:
+    return sparse.issparse(X)
+
+
+def is_instance(value: object, module: str, name: str) -> TypeGuard[Any]:
     """`isinstance`, for a class of an optional package, without importing that."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
@@ -27,7 +25,7 @@ def shape_of(X: object) -> tuple[int, ...]:
     return tuple(getattr(X, "shape", ()))
 
 
-def to_host(array: TableLike) -> TableLike:
+def to_host(array: Any) -> Any:
     """A PyTorch or CuPy array as NumPy's; anything else as it is."""
     if is_instance(array, "torch", "Tensor"):
         tensor = array.detach().cpu()
@@ -36,7 +34,7 @@ def to_host(array: TableLike) -> TableLike:
     return array.get() if is_instance(array, "cupy", "ndarray") else array
 
 
-def canonical_csr(X: Points) -> Points:
+def canonical_csr(X: sparse.sparray) -> sparse.csr_array:
     """A CSR copy with no duplicate entries, and the 32-bit indices that scikit-learn needs."""
     matrix = X.tocsr(copy=True)
     matrix.sum_duplicates()
@@ -48,7 +46,7 @@ def canonical_csr(X: Points) -> Points:
 
 def columns_in_use(X: Points) -> NDArray | None:
     """Of a CSR matrix whose columns are mostly empty, as after hashing; otherwise None."""
-    if not sparse.issparse(X):
+    if not is_sparse(X):
         return None
     used = np.bincount(X.indices, minlength=1).nonzero()[0]
     return used if 0 < len(used) < X.shape[1] / 2 else None
@@ -59,13 +57,18 @@ def used_columns(X: Points) -> Points:
     return X if used is None else X[:, used]
 
 
-def dense(X: Points) -> NDArray:
-    return X.toarray() if sparse.issparse(X) else X
+def dense(X: Any) -> NDArray:
+    return X.toarray() if is_sparse(X) else X
+
+
+def rows_for_origin(X: Any, most: int = 64) -> Any:
+    """Some rows from which to take a point to measure from. Any would do, so this is no sample."""
+    return X[:: 1 + X.shape[0] // most]
 
 
 def squared_lengths(X: Points) -> NDArray:
     """Of each row. A CSR matrix must have no duplicate entries."""
-    if not sparse.issparse(X):
+    if not is_sparse(X):
         return np.einsum("ij,ij->i", X, X)
     lengths, starts = np.zeros(X.shape[0]), X.indptr[:-1]
     filled = starts < X.indptr[1:]
@@ -74,10 +77,21 @@ def squared_lengths(X: Points) -> NDArray:
 
 
 def scale_rows(X: Points, factors: NDArray) -> Points:
-    if not sparse.issparse(X):
+    if not is_sparse(X):
         return X * factors[:, None]
     values = X.data * np.repeat(factors, np.diff(X.indptr))
     return sparse.csr_array((values, X.indices, X.indptr), X.shape)
+
+
+def bounded_rows(X: Points) -> Points:
+    """Each divided by its largest magnitude, so that its squares stay in range."""
+    sizes = dense(abs(X).max(axis=1)).ravel()
+    return scale_rows(X, 1 / np.where(sizes > 0, sizes, 1))
+
+
+def unit_rows(X: Points) -> Points:
+    lengths = np.sqrt(squared_lengths(X := bounded_rows(X)))
+    return scale_rows(X, 1 / np.where(lengths > 0, lengths, 1))
 
 
 def is_missing(value: object) -> bool:

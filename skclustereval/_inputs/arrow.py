@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import TableLike, VectorLike, is_instance
+from .._runtime.types import TableLike, VectorLike
+from .arrays import is_instance
 
 
 def arrow_column(values: VectorLike) -> Any:
@@ -23,7 +24,7 @@ def arrow_column(values: VectorLike) -> Any:
     return pa.chunked_array(map(_without_views, values.chunks)) if _is_view(values.type) else values
 
 
-def plain_arrow(X: TableLike) -> TableLike:
+def plain_arrow(X: Any) -> TableLike:
     """A RecordBatch as a Table, and any table's string views as strings."""
     if is_instance(X, "pyarrow", "RecordBatch"):
         X = sys.modules["pyarrow"].Table.from_batches([X])
@@ -38,7 +39,7 @@ def plain_arrow(X: TableLike) -> TableLike:
     return X
 
 
-def with_arrow_column(frame: TableLike, place: int, column: Any) -> TableLike:
+def with_arrow_column(frame: Any, place: int, column: Any) -> Any:
     """A pandas frame with one column replaced. The given frame is unchanged."""
     frame = frame.copy(deep=False)
     frame.isetitem(place, sys.modules["pandas"].arrays.ArrowExtensionArray(column))

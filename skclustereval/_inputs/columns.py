@@ -10,7 +10,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import TableLike, dense, is_missing, shape_of
+from .._runtime.types import TableLike
+from .arrays import dense, is_missing, shape_of
 from .labels import factorize
 from .refusals import NESTED, check_container, check_two_dimensional, nested_cells
 from .series import Categories, read_categories, read_present, read_vector

@@ -10,7 +10,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import TableLike, is_instance
+from .._runtime.types import TableLike
+from .arrays import is_instance
 from .arrow import arrow_column, with_arrow_column
 from .series import read_categories
 from .tables import as_frame, is_frame, take_rows
@@ -18,7 +19,7 @@ from .tables import as_frame, is_frame, take_rows
 
 def detached_rows(X: TableLike, rows: NDArray, most_levels: int | None) -> TableLike:
     """An ordered column needs its unused levels, and loses its order if it has too many."""
-    some = take_rows(X, rows)
+    some: Any = take_rows(X, rows)
     if not is_frame(some):
         return some
     if is_pandas := is_instance(some, "pandas", "DataFrame"):

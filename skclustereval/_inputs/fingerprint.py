@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +10,8 @@ from scipy import sparse
 
 from .._runtime.memory import pieces
 from .._runtime.stored import Stored
-from .arrays import Points, TableLike, dense, shape_of
+from .._runtime.types import Points, TableLike
+from .arrays import dense, is_sparse, shape_of
 from .columns import Column, read_columns
 from .numbers import Numbers, TextError, read_numbers
 
@@ -43,14 +45,14 @@ def _read(X: TableLike) -> Numbers:
     kind = getattr(getattr(X, "dtype", None), "kind", "O")
     if len(shape_of(X)) < 2 and kind in "OUST":
         return Numbers(_text_codes(X))
-    if sparse.issparse(X):
+    if is_sparse(X):
         return Numbers(X.tocsr())
     try:
         return read_numbers(X, any_shape=True)
     except TextError:
         return Numbers(np.column_stack(list(map(_as_numbers, read_columns(X)))))
     except (TypeError, ValueError):  # cells such as lists, for a transformer to read
-        return Numbers(_text_codes(X if len(X.shape) < 2 else np.asarray(X, object)))
+        return Numbers(_text_codes(X if len(shape_of(X)) < 2 else np.asarray(X, object)))
 
 
 def row_hashes(X: TableLike) -> NDArray:
@@ -65,7 +67,7 @@ def rounded_row_hashes(X: TableLike) -> NDArray:
 
 def _row_hashes(numbers: Numbers) -> NDArray:
     cells = numbers.exact(numbers.origins())
-    if sparse.issparse(cells):
+    if is_sparse(cells):
         hashed = (_mixed(cells.data), cells.indices, cells.indptr)
         return sparse.csr_array(hashed, cells.shape) @ _factors(cells.shape[1])
     if not cells.size:
@@ -89,7 +91,7 @@ def fingerprint(X: TableLike) -> int:
 
 def _of_columns(cells: Points, most: int) -> ColumnChecksums:
     """Of the first columns, or the fullest of sparse rows."""
-    if sparse.issparse(cells):
+    if is_sparse(cells):
         fullest = np.argsort(-np.bincount(cells.indices), kind="stable")
         cells = dense(cells[:, fullest[:CHECKED_SPARSE_COLUMNS]])
     cells = cells.reshape(len(cells), -1)[:, :most]
@@ -127,7 +129,7 @@ def _as_numbers(column: Column) -> NDArray:
     return np.where(column.missing, np.nan, _text_codes(column.categories)[column.values])
 
 
-def _text_codes(cells: TableLike) -> NDArray:
+def _text_codes(cells: Any) -> NDArray:
     # As text, a long array is abbreviated.
     texts = (str(cell.tolist() if isinstance(cell, np.ndarray) else cell) for cell in cells)
     return np.array([zlib.crc32(text.encode(errors="replace")) for text in texts], np.float64)

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import VectorLike, is_missing
+from .._runtime.types import VectorLike
+from .arrays import is_missing
 from .series import read_vector
 
 

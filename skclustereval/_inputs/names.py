@@ -11,7 +11,8 @@ import numpy as np
 from sklearn.utils.validation import validate_data
 
 from .._runtime.notices import recorded_warnings
-from .arrays import TableLike, is_missing, shape_of
+from .._runtime.types import TableLike
+from .arrays import is_missing, shape_of
 from .columns import check_table
 from .tables import column_names, is_frame
 
@@ -22,7 +23,7 @@ def remember_columns(estimator: Any, X: TableLike) -> None:
     for name in ("n_features_in_", "feature_names_in_", "_other_names"):
         state.pop(name, None)
     if len(shape_of(X)) > 1:
-        state["n_features_in_"] = X.shape[1]
+        state["n_features_in_"] = shape_of(X)[1]
     if is_frame(X):
         names = column_names(X)
         if all(isinstance(name, str) for name in names):

@@ -1,13 +1,14 @@
 """Reading X as numbers without losing a digit, and naming the cells that are not."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .arrays import Points, TableLike, canonical_csr, dense, is_instance
+from .._runtime.types import Points, TableLike
+from .arrays import canonical_csr, dense, is_instance, is_sparse
 from .columns import Column, read_cells, read_columns
 from .refusals import InputError, check_two_dimensional
 from .tables import as_frame, column_names, is_frame
@@ -55,7 +56,7 @@ class Numbers(NamedTuple):
 def read_numbers(X: TableLike, any_shape: bool = False) -> Numbers:
     """X as float32 or float64, with NaN for missing values. Sparse data stays sparse."""
     X = _sparse_frame(X)
-    if sparse.issparse(X) and X.ndim == 2:
+    if is_sparse(X) and X.ndim == 2:
         return _read_sparse(X)
     if is_frame(X):
         frame = as_frame(X)
@@ -100,7 +101,7 @@ def _is_large(values: NDArray) -> bool:
     return max(float(values.max(initial=0)), -float(values.min(initial=0))) >= EXACT_INTEGERS
 
 
-def _sparse_frame(X: TableLike) -> TableLike:
+def _sparse_frame(X: Any) -> TableLike:
     """A pandas frame whose columns are all sparse around 0, as a sparse matrix."""
     dtypes = X.dtypes if is_instance(X, "pandas", "DataFrame") else ()
     fills = {getattr(dtype, "fill_value", None) for dtype in dtypes}
@@ -117,11 +118,11 @@ def _read_sparse(X: Points) -> Numbers:
 
 def largest_magnitude(points: Points, X: TableLike | None = None) -> float:
     """The largest absolute value. Raises for NaN or infinity, naming X's own columns."""
-    values = points.data if sparse.issparse(points) else points
+    values = points.data if is_sparse(points) else points
     low, high = float(values.min(initial=0)), float(values.max(initial=0))
     if -np.inf < low <= high < np.inf:
         return max(-low, high)
-    if sparse.issparse(points):
+    if is_sparse(points):
         bad = np.unique(points.indices[~np.isfinite(values)])[:MOST_COLUMNS_NAMED]
         points = points[:, bad]
     else:

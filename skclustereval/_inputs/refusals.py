@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .arrays import Points, TableLike, is_missing
+from .._runtime.types import Points, TableLike
+from .arrays import is_missing
 
 NESTED = (list, tuple, set, frozenset, dict, np.ndarray)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from .arrays import Seed
+from .._runtime.types import Seed
 from .weights import Weights
 
 # Every cluster keeps this many rows in a sample that knows the clusters, if it has them.

@@ -1,13 +1,14 @@
 """One column of pandas, polars or Arrow. The differences between them live here."""
 
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import VectorLike, to_host
+from .._runtime.types import VectorLike
+from .arrays import to_host
 from .arrow import arrow_column, read_dictionary
 from .tables import as_frame, is_frame
 
@@ -61,7 +62,7 @@ def read_present(series: nw.Series) -> tuple[NDArray, NDArray]:
     return present.to_numpy(), null
 
 
-def read_vector(values: VectorLike) -> VectorLike:
+def read_vector(values: Any) -> Any:
     """A table library's column as an array, with NaN, NaT or None for its nulls.
 
     Anything else is left for NumPy to read.

@@ -1,22 +1,23 @@
 """X as the user gave it: an array, a data frame, a sparse matrix or a list."""
 
 import reprlib
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
+from typing import Any, TypeGuard
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from .arrays import TableLike, canonical_csr, is_instance
+from .._runtime.types import Params, TableLike
+from .arrays import canonical_csr, is_instance, is_sparse, shape_of
 from .arrow import plain_arrow
 from .refusals import check_container
 
 
-def as_table(X: TableLike) -> TableLike:
+def as_table(X: Any) -> TableLike:
     """Lists of numbers, and bare array-likes, as arrays; anything else as it is."""
     check_container(X)
-    if sparse.issparse(X):
+    if is_sparse(X):
         return canonical_csr(X)
     if isinstance(X, np.matrix) or (hasattr(X, "__array__") and not hasattr(X, "shape")):
         return np.asarray(X)
@@ -37,7 +38,7 @@ def as_table(X: TableLike) -> TableLike:
     return np.array(X, object) if array.ndim > 1 else X
 
 
-def is_frame(X: TableLike) -> bool:
+def is_frame(X: object) -> TypeGuard[Any]:
     return nw.dependencies.is_into_dataframe(X) or is_instance(X, "pyarrow", "RecordBatch")
 
 
@@ -52,14 +53,14 @@ def column_names(X: TableLike) -> list[Hashable]:
     """A frame's own names, or else the columns' numbers."""
     if is_instance(X, "pandas", "DataFrame"):
         return list(X.columns)
-    return list(as_frame(X).columns if is_frame(X) else range(X.shape[1]))
+    return list(as_frame(X).columns if is_frame(X) else range(shape_of(X)[1]))
 
 
 def count_rows(X: TableLike) -> int:
     return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
-def take_rows(X: TableLike, rows: NDArray) -> TableLike:
+def take_rows(X: Any, rows: NDArray) -> TableLike:
     if hasattr(X, "iloc"):
         return X.iloc[rows]
     if is_frame(X) or nw.dependencies.is_into_series(X):
@@ -67,22 +68,22 @@ def take_rows(X: TableLike, rows: NDArray) -> TableLike:
     return X[rows] if hasattr(X, "shape") else [X[row] for row in rows]
 
 
-def select_columns(X: TableLike, names: list[Hashable]) -> TableLike:
-    """Of a frame."""
+def select_columns(X: Any, names: list[Hashable]) -> TableLike:
+    """By the names that `column_names` gives."""
+    if not is_frame(X):
+        return X[:, names]
     return X[names] if hasattr(X, "iloc") else X.select(names)
 
 
 def take_square(X: TableLike, rows: NDArray) -> TableLike:
     """The same rows and columns of a matrix that has a column for each row."""
-    return X[rows][:, rows] if sparse.issparse(X) else np.asarray(X)[np.ix_(rows, rows)]
+    return X[rows][:, rows] if is_sparse(X) else np.asarray(X)[np.ix_(rows, rows)]
 
 
-def take_params(params: Mapping[str, object], n: int, rows: NDArray) -> dict[str, object]:
+def take_params(params: Params, n: int, rows: NDArray) -> Params:
     """Some rows of each fit parameter that has a value for each of n rows."""
-    return {
-        name: take_rows(value, rows) if np.ndim(value) and count_rows(value) == n else value  # type: ignore[arg-type]
-        for name, value in params.items()
-    }
+    by_row = [name for name, value in params.items() if np.shape(value)[:1] == (n,)]
+    return {**params, **{name: take_rows(params[name], rows) for name in by_row}}
 
 
 def with_column_reordered(X: TableLike, place: int, order: NDArray) -> TableLike:

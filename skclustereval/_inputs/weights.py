@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import VectorLike
+from .._runtime.types import VectorLike
 from .series import read_vector
 
 # Weights with binary exponents beyond this are rescaled before they enter any sum.
@@ -53,7 +53,7 @@ class Weights:
         return Weights(self.original[rows])
 
 
-def read_weights(sample_weight: VectorLike, n: int) -> Weights:
+def read_weights(sample_weight: VectorLike | Weights, n: int) -> Weights:
     """Check the user's weights, and copy them. None gives ones."""
     if isinstance(sample_weight, Weights) and len(sample_weight) == n:
         return sample_weight
@@ -79,3 +79,8 @@ def read_weights(sample_weight: VectorLike, n: int) -> Weights:
     if n and not weights.any():
         raise ValueError("sample_weight is zero for every row: one must be above zero.")
     return Weights(weights)
+
+
+def given_weights(sample_weight: VectorLike, n: int) -> NDArray | None:
+    """As estimators take them: checked, and None if there are none or all are 1."""
+    return None if sample_weight is None else read_weights(sample_weight, n).given

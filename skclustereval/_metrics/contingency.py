@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.arrays import VectorLike
 from .._inputs.labels import factorize, read_labels, set_aside
+from .._runtime.types import VectorLike
 
 
 class Known(NamedTuple):

@@ -15,11 +15,7 @@ class SilhouetteEstimate:
     """A labeling's widths, on all rows or on a sample, and their averages."""
 
     def __init__(
-        self,
-        labeling: Labeling,
-        widths: Widths,
-        average: str,
-        sample: Sample | None = None,
+        self, labeling: Labeling, widths: Widths, average: str, sample: Sample | None = None
     ) -> None:
         self.labeling, self.widths, self.sample = labeling, widths, sample
         codes, weights = labeling.codes, labeling.weights.values

@@ -1,17 +1,12 @@
 """One labeling, checked and counted."""
 
-from collections.abc import Hashable
-
 import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._inputs.arrays import VectorLike
 from .._inputs.labels import check_length, compact_dtype, encode, read_labels, set_aside
 from .._inputs.weights import Weights
-
-# The labels that mean noise. The first is the user's `noise_label`.
-NoiseLabels = tuple[Hashable, ...]
+from .._runtime.types import NoiseLabels, VectorLike
 
 
 class Labeling:

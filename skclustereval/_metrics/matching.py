@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-from .._inputs.arrays import VectorLike, canonical_csr, is_missing
+from .._inputs.arrays import canonical_csr, is_missing
 from .._inputs.labels import check_length, encode, read_labels
+from .._runtime.types import VectorLike
 from .contingency import cross_tabulate, read_known
 
 

@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from .._inputs.arrays import VectorLike
 from .._inputs.labels import check_length, encode, read_labels
-from .._inputs.weights import read_weights
+from .._inputs.weights import given_weights
+from .._runtime.types import VectorLike
 from .contingency import Known, cross_tabulate, read_known
 
 
@@ -16,7 +16,7 @@ def adjusted_rand_score(
     labels_true: VectorLike,
     labels_pred: VectorLike,
     *,
-    sample_weight: VectorLike | None = None,
+    sample_weight: VectorLike = None,
     unlabeled: Hashable = None,
 ) -> float:
     """Measure how far two labelings agree, corrected for chance.
@@ -52,8 +52,7 @@ def adjusted_rand_score(
     -0.5
     """
     known = read_known(labels_true, unlabeled)
-    weights = None if sample_weight is None else read_weights(sample_weight, len(known.codes)).given
-    return rand_index(known, labels_pred, weights)
+    return rand_index(known, labels_pred, given_weights(sample_weight, len(known.codes)))
 
 
 def rand_index(known: Known, labels_pred: VectorLike, weights: NDArray | None) -> float:

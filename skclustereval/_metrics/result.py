@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
 
-from .._inputs.arrays import VectorLike
+from .._inputs.tables import count_rows
 from .._runtime.extras import optional
 from .._runtime.stored import Stored
+from .._runtime.types import VectorLike
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +85,7 @@ class SilhouetteResult(Stored):
             f"clusters={len(self.clusters)}, rows={len(self.labels)})"
         )
 
-    def to_frame(self, index: VectorLike | None = None) -> "pd.DataFrame":
+    def to_frame(self, index: VectorLike = None) -> "pd.DataFrame":
         """Return the per-row values as a pandas DataFrame.
 
         Parameters
@@ -105,9 +106,9 @@ class SilhouetteResult(Stored):
            label  silhouette  cohesion  separation  neighbor
         x      0        -0.8       7.5         1.5         1
         """
-        if index is not None and len(index) != len(self.labels):
+        if index is not None and count_rows(index) != len(self.labels):
             raise ValueError(
-                f"index has {len(index)} entries, but {len(self.labels)} rows were scored."
+                f"index has {count_rows(index)} entries, but {len(self.labels)} rows were scored."
             )
         columns = {
             "label": self.labels,

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._inputs.arrays import Seed
 from .._inputs.sampling import RandomOrder, draw_seed
+from .._runtime.types import Seed
 from .labeling import Labeling
 from .screening import MOST_BOOST, boosts
 

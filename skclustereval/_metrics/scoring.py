@@ -10,11 +10,12 @@ from scipy.special import ndtri
 
 from .._distances.interface import PreparedData
 from .._distances.table import cheapest
-from .._inputs.arrays import Seed, is_count
+from .._inputs.arrays import is_count
 from .._runtime.notices import SlowScoringWarning, warn
 from .._runtime.progress import Advance, part_of, silent
 from .._runtime.stored import Stored
 from .._runtime.threads import native_threads
+from .._runtime.types import Seed
 from .._runtime.workers import check_n_jobs, count_jobs, count_threads, map_threads
 from .estimate import SilhouetteEstimate
 from .labeling import Labeling

@@ -10,13 +10,14 @@ from sklearn import config_context
 from sklearn.exceptions import FitFailedWarning
 from sklearn.utils import check_random_state
 
-from .._distances.interface import MetricLike, MetricParams, PreparedData
+from .._distances.interface import PreparedData
 from .._distances.table import metric_name, prepare
-from .._inputs.arrays import Seed, TableLike, VectorLike, check_count
+from .._inputs.arrays import check_count
 from .._inputs.labels import read_labels
 from .._inputs.refusals import USE_GOWER, USE_PRECOMPUTED, advising
 from .._inputs.tables import as_frame, column_names, is_frame
 from .._runtime.notices import warn
+from .._runtime.types import MetricLike, Params, Seed, TableLike, VectorLike
 from .estimate import SilhouetteEstimate
 from .labeling import Labeling, with_gaps_as_noise
 from .result import NamedResults, SilhouetteResult
@@ -28,9 +29,9 @@ class _Call:
     """The arguments that the four functions share."""
 
     metric: MetricLike
-    params: MetricParams | None
+    params: Params | None
     keywords: dict[str, Any]
-    sample_weight: VectorLike | None
+    sample_weight: VectorLike
     noise_label: Hashable
     options: ScoringOptions
 
@@ -112,8 +113,8 @@ def silhouette_analysis(
     labels: VectorLike,
     *,
     metric: MetricLike = "euclidean",
-    metric_params: MetricParams | None = None,
-    sample_weight: VectorLike | None = None,
+    metric_params: Params | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,
@@ -194,8 +195,8 @@ def silhouette_samples(
     labels: VectorLike,
     *,
     metric: MetricLike = "euclidean",
-    metric_params: MetricParams | None = None,
-    sample_weight: VectorLike | None = None,
+    metric_params: Params | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,
@@ -239,8 +240,8 @@ def silhouette_score(
     labels: VectorLike,
     *,
     metric: MetricLike = "euclidean",
-    metric_params: MetricParams | None = None,
-    sample_weight: VectorLike | None = None,
+    metric_params: Params | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,
@@ -286,8 +287,8 @@ def silhouette_batch(
     labelings: Iterable[VectorLike] | Mapping[Hashable, VectorLike],
     *,
     metric: MetricLike = "euclidean",
-    metric_params: MetricParams | None = None,
-    sample_weight: VectorLike | None = None,
+    metric_params: Params | None = None,
+    sample_weight: VectorLike = None,
     average: str = "micro",
     noise_label: Hashable = -1,
     n_scored: int | str | None = None,

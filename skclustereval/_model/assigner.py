@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .._distances.interface import MetricLike, MetricParams, PreparedData
-from .._inputs.arrays import Seed, TableLike, VectorLike, check_count
+from .._inputs.arrays import check_count
 from .._inputs.detaching import detached_rows
 from .._inputs.labels import read_labels
 from .._inputs.names import check_columns, remember_columns
@@ -20,13 +19,14 @@ from .._inputs.tables import as_table, count_rows
 from .._metrics.labeling import Labeling
 from .._metrics.widths import measure
 from .._runtime.stored import Stored
-from .._runtime.workers import check_n_jobs, count_threads
+from .._runtime.types import MetricLike, Params, Seed, TableLike, VectorLike
+from .._runtime.workers import check_n_jobs
 from .._structure.repeats import distinct_rows, sample_distinct
 from .fitted import FittedClustering
 from .novelty import Novelty
 from .row_limit import copy_within_limit
 from .sources import ClusteringLike, read_clustering
-from .voting import NearestRows
+from .voting import NearestRows, Placed
 
 Names = Mapping[Hashable, Hashable] | Sequence[Hashable]
 
@@ -87,14 +87,14 @@ class ClusterAssigner(Stored, BaseEstimator):
 
     metric: MetricLike = "auto"
     _: KW_ONLY
-    metric_params: MetricParams | None = None
+    metric_params: Params | None = None
     novelty_rate: float = 0.01
     max_rows: int | None = None
     noise_label: Hashable = -1
     n_jobs: int | None = None
     random_state: Seed = 0
 
-    def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike | None = None) -> Self:
+    def fit(self, X: TableLike, y: VectorLike, sample_weight: VectorLike = None) -> Self:
         """Store the rows and their labels.
 
         Parameters
@@ -122,7 +122,7 @@ class ClusterAssigner(Stored, BaseEstimator):
         X: TableLike,
         names: Names | None = None,
         *,
-        sample_weight: VectorLike | None = None,
+        sample_weight: VectorLike = None,
         **params: Any,
     ) -> Self:
         """Make a fitted assigner with a clustering's own preprocessing, metric and weights.
@@ -167,7 +167,7 @@ class ClusterAssigner(Stored, BaseEstimator):
         return assigner
 
     def _read(
-        self, clustering: ClusteringLike, X: TableLike, sample_weight: VectorLike | None
+        self, clustering: ClusteringLike, X: TableLike, sample_weight: VectorLike
     ) -> FittedClustering:
         check_n_jobs(self.n_jobs)
         if not (isinstance(self.novelty_rate, Real) and 0 < self.novelty_rate < 1):
@@ -209,8 +209,8 @@ class ClusterAssigner(Stored, BaseEstimator):
         self._clusters = kept.clusters  # the clustering's own labels, whatever the names
         self._labeller = labeller
         self._stored = NearestRows(self.rows_, weights.original, kept.codes, space)
-        threads = count_threads(self.n_jobs)
-        self._novelty = Novelty.of(self._stored, self.novelty_rate, bool(labeller), rng, threads)
+        rate, follows_model = self.novelty_rate, labeller is not None
+        self._novelty = Novelty.of(self._stored, rate, follows_model, rng, self.n_jobs)
         return self
 
     def _rename(self, names: Names) -> None:
@@ -232,9 +232,6 @@ class ClusterAssigner(Stored, BaseEstimator):
         check_columns(self, X)
         return self._stored.space.enter(X)
 
-    def _placed(self, entered: TableLike) -> tuple[PreparedData, NDArray]:
-        return self._stored.followed_by(self._stored.space.scored(entered))
-
     def _predicted(self, entered: TableLike) -> NDArray:
         """The model's codes: -1 where there is none, or it names noise or an empty cluster."""
         if self._labeller is None:
@@ -243,14 +240,11 @@ class ClusterAssigner(Stored, BaseEstimator):
         places = self._clusters.searchsorted(labels).clip(0, len(self._clusters) - 1)
         return np.where(self._clusters[places] == labels, places, -1)
 
-    def _assign(
-        self, entered: TableLike, placed: tuple[PreparedData, NDArray] | None = None
-    ) -> NDArray:
+    def _assign(self, entered: TableLike, placed: Placed | None = None) -> NDArray:
         codes = self._predicted(entered)
         if len(left := (codes < 0).nonzero()[0]):
-            data, rows = placed or self._placed(entered)
-            neighbors = self._stored.neighbors(data, rows[left], count_threads(self.n_jobs))
-            codes[left] = self._stored.vote(neighbors)
+            data, rows = placed or self._stored.followed_by(entered)
+            codes[left] = self._stored.vote(self._stored.neighbors(data, rows[left], self.n_jobs))
         return codes
 
     def predict(self, X: TableLike) -> NDArray:
@@ -286,7 +280,7 @@ class ClusterAssigner(Stored, BaseEstimator):
         entered = self._enter(X)
         if len(self.classes_) < 2:
             raise ValueError("A silhouette needs at least 2 clusters, but the assigner has 1.")
-        data, rows = placed = self._placed(entered)
+        data, rows = placed = self._stored.followed_by(entered)
         codes = np.r_[self._stored.codes, self._assign(entered, placed)]
         return measure(data, [Labeling(codes, data.weights)], rows, self.n_jobs)[0].s
 
@@ -307,7 +301,7 @@ class ClusterAssigner(Stored, BaseEstimator):
             True for a novel row.
         """
         entered = self._enter(X)
-        neighbors = self._stored.neighbors(*self._placed(entered), count_threads(self.n_jobs))
+        neighbors = self._stored.neighbors(*self._stored.followed_by(entered), self.n_jobs)
         codes = self._stored.vote(neighbors)
         if self._novelty.follows_model:
             predicted = self._predicted(entered)

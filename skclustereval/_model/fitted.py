@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._clusterers.dissimilarity import square_if_condensed
-from .._clusterers.pipelines import Estimator, steps_of, transform_step, transformed
+from .._clusterers.pipelines import steps_of, transform_step, transformed
 from .._distances.interface import PreparedData, Rows
-from .._inputs.arrays import TableLike
 from .._inputs.refusals import USE_GOWER, advising
 from .._inputs.tables import as_table
 from .._inputs.weights import Weights
@@ -15,6 +14,7 @@ from .._metrics.estimate import SilhouetteEstimate
 from .._metrics.labeling import Labeling
 from .._metrics.result import SilhouetteResult
 from .._metrics.scoring import ScoringOptions, score_all
+from .._runtime.types import Estimator, TableLike
 from .labeller import Labeller
 from .record import Record
 from .space import Space
@@ -47,16 +47,20 @@ class FittedClustering:
         return len(self.weights)
 
     @property
+    def model(self) -> Estimator | None:
+        return self.labeller.model if self.labeller else None
+
+    @property
     def first_step(self) -> Estimator | None:
         """The estimator that is given X itself."""
-        return next(steps_of(self.space.outer or (self.labeller and self.labeller.model)), None)
+        return next(steps_of(self.space.outer or self.model), None)
 
     @cached_property
     def entered(self) -> TableLike:
         X = self.X
         for step in steps_of(self.space.outer):  # X is not yet known to be the training data
             X = transform_step(step, X, training=not hasattr(step, "transform"))
-        return square_if_condensed(as_table(X), self.labeller and self.labeller.model)
+        return square_if_condensed(as_table(X), self.model)
 
     @cached_property
     def received(self) -> TableLike:

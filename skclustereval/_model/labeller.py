@@ -2,24 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._clusterers.held_out import label_rows
 from .._clusterers.labelling import accepts, call
-from .._clusterers.pipelines import (
-    Estimator,
-    Params,
-    final_step,
-    leading_steps,
-    serves,
-    transformed,
-)
-from .._inputs.arrays import TableLike
+from .._clusterers.pipelines import final_step, leading_steps, serves, transformed
 from .._inputs.fingerprint import rounded_row_hashes
 from .._inputs.tables import take_rows
 from .._runtime.stored import Stored
+from .._runtime.types import Estimator, Params, TableLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +31,7 @@ class Labeller(Stored):
     def can_predict(self) -> bool:
         return serves(self.model, "predict")
 
-    def apply(self, method: str, X: TableLike, params: Params) -> TableLike:
+    def apply(self, method: str, X: TableLike, params: Params) -> Any:
         takes_own = accepts(getattr(final_step(self.model), method), self.params)
         return call(self.model, method, X, {**self.params, **params} if takes_own else params)
 
@@ -58,8 +52,9 @@ class Labeller(Stored):
         if self.can_predict:
             with suppress(NotImplementedError):  # as for k-medoids on distances
                 return self.predict(X, params)
-        received = transformed(leading_steps(self.model), X)
-        return label_rows(final_step(self.model), received, weights, params)
+        if (steps := leading_steps(self.model)) is None:
+            return label_rows(final_step(self.model), X, weights, params)
+        return Labeller(final_step(self.model)).label(transformed(steps, X), weights, params)
 
     def repeating(self, X: TableLike, labels: NDArray) -> "Labeller":
         """A labeller that gives the training rows exactly these labels."""

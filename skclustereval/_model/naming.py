@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from .._clusterers.pipelines import Params
+from .._runtime.types import Params
 
 
 def value_text(value: Any, exact: bool = False) -> str:
@@ -19,14 +19,13 @@ def distinct_names(grid: Sequence[Params]) -> list[str]:
     uses = Counter(name.rpartition("__")[2] for name in names)
     shown = {name: name if uses[short := name.rpartition("__")[2]] > 1 else short for name in names}
 
+    def part(name: str, value: Any, exact: bool) -> str:
+        is_own_name = name == "algorithm" or hasattr(value, "fit")
+        text = value_text(value, exact)
+        return text if is_own_name else f"{shown[name]}={text}"
+
     def describe(params: Params, exact: bool) -> str:
-        parts = [
-            # An estimator, or an algorithm, is its own name.
-            ("" if name == "algorithm" or hasattr(value, "fit") else f"{shown[name]}=")
-            + value_text(value, exact)
-            for name, value in params.items()
-        ]
-        return ", ".join(parts) or "defaults"
+        return ", ".join(part(*item, exact) for item in params.items()) or "defaults"
 
     texts = [describe(params, exact=False) for params in grid]
     if len(set(texts)) < len(texts):

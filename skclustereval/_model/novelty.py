@@ -31,12 +31,12 @@ class Novelty(Stored):
         rate: float,
         follows_model: bool,
         rng: np.random.Generator,
-        threads: int,
+        n_jobs: int | None,
     ) -> "Novelty":
         """Measure stored rows as if each were new, so that a share `rate` of them is novel."""
         weights, n_clusters = stored.data.weights, int(stored.codes.max()) + 1
         sample = sample_rows(weights, CALIBRATION_ROWS, rng, stored.codes)
-        neighbors = stored.neighbors_of_stored(sample.rows, threads)
+        neighbors = stored.neighbors(stored.data, sample.rows, n_jobs)
         reach, own = neighbors.lengths.mean(axis=1), stored.codes[sample.rows]
         is_member = own >= 0
         codes = np.where(is_member & follows_model, own, stored.vote(neighbors))

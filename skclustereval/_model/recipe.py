@@ -5,13 +5,12 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from .._clusterers.pipelines import Estimator, Params
-from .._inputs.arrays import TableLike
 from .._inputs.tables import take_rows
 from .._inputs.weights import Weights
 from .._runtime.notices import Notice
 from .._runtime.progress import Advance, silent
 from .._runtime.stored import Stored
+from .._runtime.types import Estimator, Params, TableLike
 
 
 class FitInputs(NamedTuple):

@@ -6,13 +6,14 @@ from typing import Any
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from .._clusterers.pipelines import Params, final_step
+from .._clusterers.pipelines import final_step
 from .._inputs.arrays import is_integer
-from .._inputs.fingerprint import Checksums
-from .._metrics.labeling import NoiseLabels
+from .._inputs.fingerprint import Checksums, fingerprint
+from .._inputs.tables import count_rows
 from .._metrics.result import SilhouetteResult
 from .._metrics.scoring import ScoringOptions
 from .._runtime.stored import Stored
+from .._runtime.types import NoiseLabels, Params, TableLike
 from .labeller import Labeller
 from .naming import distinct_names
 from .recipe import Recipe
@@ -38,8 +39,6 @@ class Record(Stored):
     # value decides.
     values: NDArray
     near: float | None
-    # Whether the data allows no larger k than those tried.
-    exhaustive: bool = False
 
     # The winner.
     best_index: int
@@ -59,6 +58,10 @@ class Record(Stored):
     def ks(self) -> NDArray:
         """Each candidate's k or, in a search, the number of clusters that it found."""
         return self.results.get("k", self.results["n_clusters"])
+
+    def was_fitted_on(self, X: TableLike) -> bool:
+        is_as_long = count_rows(X) == len(self.silhouette.labels)
+        return is_as_long and fingerprint(X) == self.checksums.in_order
 
     def candidate_names(self) -> list[str]:
         if "k" in self.results:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from .._clusterers.pipelines import leading_steps, steps_of, transformed
 from .._features.encoding import TableEncoder
-from .._inputs.arrays import TableLike, shape_of
+from .._inputs.arrays import shape_of
 from .._inputs.fingerprint import row_hashes
 from .._inputs.numbers import read_numbers
+from .._runtime.types import TableLike
 from .fitted import FittedClustering
 from .labeller import Labeller
 from .space import Space

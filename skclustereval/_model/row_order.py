@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from .._clusterers.held_out import SAME_ROWS
 from .._clusterers.pipelines import can_transform
-from .._inputs.arrays import TableLike
 from .._inputs.fingerprint import Checksums, checksums
+from .._inputs.labels import check_length
 from .._inputs.names import fitted_names
 from .._inputs.sampling import random_rows
-from .._inputs.tables import column_names, is_frame, select_columns, take_rows
+from .._inputs.tables import column_names, count_rows, is_frame, select_columns, take_rows
 from .._metrics.rand import agreement
 from .._runtime.notices import recorded_warnings
+from .._runtime.types import TableLike
 from .fitted import FittedClustering
 from .labeller import Labeller
 
@@ -28,6 +29,7 @@ SEARCHED_COLUMNS = 2000
 
 
 def check_row_order(fitted: FittedClustering) -> None:
+    check_length(count_rows(fitted.X), fitted.labeling.labels, "the clustering")
     if fitted.labeller is not None and _is_shuffled(fitted, fitted.labeller):
         raise ValueError(
             "X is not the training data in its own order: its rows have been shuffled. Pass "
@@ -59,7 +61,7 @@ def _fitted_columns(fitted: FittedClustering) -> TableLike:
         return select_columns(X, names) if is_frame(X) else X
     if (count := getattr(first, "n_features_in_", None)) is None:  # it takes texts
         return X
-    return select_columns(X, column_names(X)[:count]) if is_frame(X) else X[:, :count]
+    return select_columns(X, column_names(X)[:count])
 
 
 def _by_checksums(stored: Checksums, names: list[Hashable] | None, X: TableLike) -> bool | None:

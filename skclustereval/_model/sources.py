@@ -10,24 +10,21 @@ from sklearn.exceptions import NotFittedError
 from .._clusterers.dissimilarity import common_metric, takes_pairwise
 from .._clusterers.held_out import SAME_ROWS, is_fitted
 from .._clusterers.labelling import call, noise_labels
-from .._clusterers.pipelines import Estimator, final_step, leading_steps, without_search
-from .._distances.interface import MetricLike, MetricParams
+from .._clusterers.pipelines import final_step, leading_steps, without_search
 from .._features.encoding import needs_encoding
-from .._inputs.arrays import TableLike, VectorLike
-from .._inputs.fingerprint import fingerprint
 from .._inputs.labels import check_length, read_labels
 from .._inputs.names import fitted_names
 from .._inputs.sampling import random_rows
 from .._inputs.tables import as_table, count_rows
 from .._inputs.weights import read_weights
-from .._metrics.labeling import Labeling, NoiseLabels, with_gaps_as_noise
+from .._metrics.labeling import Labeling, with_gaps_as_noise
 from .._metrics.rand import agreement
 from .._metrics.scoring import ScoringOptions
 from .._metrics.widths import measure
+from .._runtime.types import Estimator, MetricLike, NoiseLabels, Params, TableLike, VectorLike
 from .fitted import FittedClustering
 from .labeller import Labeller
 from .record import Record, record_of
-from .row_order import check_row_order
 from .space import Space
 
 # A fitted selector or clusterer, a Pipeline or search that ends in one, or a label for each row.
@@ -41,8 +38,8 @@ def read_clustering(
     X: TableLike | None,
     *,
     metric: MetricLike = "auto",
-    metric_params: MetricParams | None = None,
-    sample_weight: VectorLike | None = None,
+    metric_params: Params | None = None,
+    sample_weight: VectorLike = None,
     noise_label: Hashable = -1,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -53,7 +50,8 @@ def read_clustering(
     """
     if X is None and not record_of(without_search(clustering)):
         raise TypeError("Pass X, the rows that were clustered. Only a selector keeps its scores.")
-    fitted = _read(clustering, None if X is None else as_table(X), sample_weight, noise_label)
+    table = [] if X is None else as_table(X)
+    fitted = read_labelled_rows(clustering, table, sample_weight, noise_label)
     if fitted.record is not None:
         if metric != "auto" or metric_params is not None or sample_weight is not None:
             raise ValueError(
@@ -79,24 +77,9 @@ def read_clustering(
 
 
 def read_labelled_rows(
-    clustering: ClusteringLike,
-    X: TableLike,
-    sample_weight: VectorLike | None,
-    noise_label: Hashable,
+    clustering: ClusteringLike, X: TableLike, sample_weight: VectorLike, noise_label: Hashable
 ) -> FittedClustering:
     """With any table of its rows. That may have other columns, and so is not to be measured."""
-    fitted = _read(clustering, as_table(X), sample_weight, noise_label)
-    check_length(count_rows(fitted.X), fitted.labeling.labels, "the clustering")
-    check_row_order(fitted)
-    return fitted
-
-
-def _read(
-    clustering: ClusteringLike,
-    X: TableLike,
-    sample_weight: VectorLike | None,
-    noise_label: Hashable,
-) -> FittedClustering:
     clustering = without_search(clustering)
     space, scoring, labeller = Space(), ScoringOptions(n_scored="auto"), None
     noise: NoiseLabels = (noise_label,)
@@ -144,13 +127,13 @@ def _labels_of(labeller: Labeller, X: TableLike) -> NDArray:
 
 
 def _check_selectors_rows(fitted: FittedClustering, record: Record) -> None:
+    if record.was_fitted_on(fitted.entered):
+        return
+    # A Pipeline's transform may round otherwise than its fit_transform did.
     has_outer_steps = fitted.space.outer is not None
-    if count_rows(fitted.entered) == fitted.n:
-        if fingerprint(fitted.entered) == record.checksums.in_order:
-            return
-        # A Pipeline's transform may round otherwise than its fit_transform did.
-        if (has_outer_steps or not record.checksums.is_reliable) and _scores_agree(fitted):
-            return
+    may_differ = has_outer_steps or not record.checksums.is_reliable
+    if may_differ and count_rows(fitted.entered) == fitted.n and _scores_agree(fitted):
+        return
     message = (
         f"X is not the training data. Pass the same {fitted.n} rows, in the same order, that "
         "the selector was fitted on."

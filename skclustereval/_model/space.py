@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard, cast
 
+from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from .._clusterers.parameters import configured
-from .._clusterers.pipelines import Estimator, can_transform, steps_of, transformed
-from .._distances.interface import MetricLike, MetricParams, PreparedData
+from .._clusterers.pipelines import can_transform, steps_of, transformed
+from .._distances.interface import PreparedData
 from .._distances.table import prepare
-from .._inputs.arrays import TableLike, shape_of
+from .._inputs.arrays import shape_of
 from .._inputs.tables import as_table, count_rows
 from .._inputs.weights import Weights
 from .._runtime.stored import Stored
+from .._runtime.types import Estimator, MetricLike, Params, TableLike
 
 ScoreOn = Estimator | Callable
 
@@ -27,7 +29,7 @@ class Space(Stored):
     """
 
     metric: MetricLike = "euclidean"
-    metric_params: MetricParams = field(default_factory=dict)
+    metric_params: Params = field(default_factory=dict)
     steps: Pipeline | None = None
     score_on: ScoreOn | None = None
     outer: Pipeline | None = None
@@ -52,13 +54,13 @@ class Space(Stored):
             return transformed(self.steps, entered, training)
         if is_transformer(self.score_on):
             return transformed(self.score_on, entered, training)
-        return self.score_on(deepcopy(entered))
+        return cast(Callable, self.score_on)(deepcopy(entered))
 
     def flattened(self, scored: TableLike) -> TableLike:
         """Named metrics see a series or an image as one long row."""
         if len(shape_of(scored)) <= 2 or callable(self.metric):
             return scored
-        return scored.reshape(count_rows(scored), -1)
+        return cast(NDArray, scored).reshape(count_rows(scored), -1)
 
     def prepare(self, scored: TableLike, weights: Weights) -> PreparedData:
         n = len(weights)
@@ -71,7 +73,7 @@ class Space(Stored):
         return prepare(self.flattened(scored), self.metric, self.metric_params, weights)
 
 
-def is_transformer(score_on: object) -> bool:
+def is_transformer(score_on: object) -> TypeGuard[Estimator]:
     fits = hasattr(score_on, "fit_transform") or hasattr(score_on, "transform")
     return fits and not isinstance(score_on, type)
 

@@ -10,13 +10,17 @@ from numpy.typing import NDArray
 from .._distances.centres import group_means, nearest_centre
 from .._distances.interface import PreparedData
 from .._distances.nearest import nearest_others, nearest_rows
-from .._inputs.arrays import TableLike, squared_lengths
+from .._inputs.arrays import squared_lengths
 from .._inputs.labels import members_of
 from .._inputs.weights import Weights
 from .._runtime.stored import Stored
+from .._runtime.types import TableLike
+from .._runtime.workers import count_threads
 from .space import Space
 
 VOTERS = 5
+# The stored rows with new ones after them, and the places of those.
+Placed = tuple[PreparedData, NDArray]
 
 
 class Neighbors(NamedTuple):
@@ -40,25 +44,19 @@ class NearestRows(Stored):
     def data(self) -> PreparedData:
         return self.space.prepare(self.rows, Weights(self.weights))
 
-    def followed_by(self, scored: TableLike) -> tuple[PreparedData, NDArray]:
-        """The stored rows with new ones after them, and the places of those."""
-        new = self.data.metric.transform(self.space.flattened(scored))
+    def followed_by(self, entered: TableLike) -> Placed:
+        new = self.data.metric.transform(self.space.flattened(self.space.scored(entered)))
         both = self.data.with_new_rows(new)
         return both, np.arange(self.data.n, both.n)
 
-    def neighbors(self, data: PreparedData, rows: NDArray, threads: int) -> Neighbors:
-        """Of some rows that `followed_by` has placed."""
-        members = (self.codes >= 0).nonzero()[0]
+    def neighbors(self, data: PreparedData, rows: NDArray, n_jobs: int | None) -> Neighbors:
+        """Of new rows in `data`, or else of stored ones as if each were new."""
+        members, threads = (self.codes >= 0).nonzero()[0], count_threads(n_jobs)
+        if data is self.data and len(members) > 1:
+            count = min(self.voters, len(members) - 1)
+            return Neighbors(*nearest_others(data, rows, members, count, threads))
         count = min(self.voters, len(members))
         return Neighbors(*nearest_rows(data, rows, members, count, threads))
-
-    def neighbors_of_stored(self, rows: NDArray, threads: int) -> Neighbors:
-        """As if each of these stored rows were new."""
-        members = (self.codes >= 0).nonzero()[0]
-        if len(members) == 1:
-            return self.neighbors(self.data, rows, threads)
-        count = min(self.voters, len(members) - 1)
-        return Neighbors(*nearest_others(self.data, rows, members, count, threads))
 
     def vote(self, neighbors: Neighbors) -> NDArray:
         """Nearer and heavier rows count more, and an equal row decides alone."""

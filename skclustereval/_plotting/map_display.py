@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._distances.interface import PreparedData
-from .._inputs.arrays import TableLike, VectorLike, dense
+from .._inputs.arrays import dense
 from .._inputs.numbers import largest_magnitude, read_numbers
 from .._inputs.sampling import sample_rows
 from .._inputs.tables import column_names, is_frame
@@ -16,9 +16,11 @@ from .._metrics.result import score_title
 from .._metrics.widths import measure
 from .._model.fitted import FittedClustering
 from .._model.sources import ClusteringLike, read_clustering
+from .._runtime.types import TableLike, VectorLike
 from .._runtime.wording import percent
-from .._structure.coordinates import coordinates, leading_axes
-from .style import GREY, INK, LITERAL, Axes, colours, literal_legend, new_axes, shortened
+from .._structure.coordinates import coordinates, principal_components
+from .colours import GREY, INK, colours
+from .style import LITERAL, Axes, literal_legend, new_axes, shortened
 
 # More points than this only paint over each other.
 MOST_POINTS = 10_000
@@ -186,11 +188,9 @@ class MapDisplay:
 
 
 def _principal_components(data: PreparedData, rows: NDArray) -> tuple[NDArray, tuple[str, ...]]:
-    points = coordinates(data, rows)
-    points = points - points.mean(axis=0)
-    components = points @ leading_axes(points, 2)
-    components = np.pad(components, [(0, 0), (0, 2 - components.shape[1])])
-    shares = components.var(axis=0) / (points.var(axis=0).sum() or 1)
+    components, shares = principal_components(coordinates(data, rows), 2)
+    if len(shares) < 2:
+        components, shares = np.pad(components, [(0, 0), (0, 1)]), np.append(shares, 0)
     names = (f"PC {i + 1} ({share:.0%} of the variance)" for i, share in enumerate(shares))
     return components, tuple(names)
 

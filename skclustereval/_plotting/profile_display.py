@@ -7,8 +7,8 @@ import numpy as np
 
 from .._description.profile import profile_clusters
 from .._description.profile_report import ClusterProfile, feature_text
-from .._inputs.arrays import TableLike, VectorLike
 from .._model.sources import ClusteringLike
+from .._runtime.types import TableLike, VectorLike
 from .style import CELLS, LITERAL, Axes, annotate_cells, fitting_font, new_axes, shortened
 
 FEATURES_PER_CLUSTER = 6

@@ -8,15 +8,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._clusterers.pipelines import Estimator
-from .._inputs.arrays import TableLike, VectorLike, check_count
+from .._inputs.arrays import check_count
 from .._inputs.labels import factorize, members_of
 from .._metrics.result import SilhouetteResult, score_title
 from .._metrics.silhouette import silhouette_analysis
 from .._model.record import Record
 from .._model.sources import ClusteringLike, read_clustering, read_selector
 from .._runtime.extras import optional
-from .style import CYCLE, GREY, INK, LITERAL, Axes, fitting_font, new_axes, shortened
+from .._runtime.types import Estimator, TableLike, VectorLike
+from .colours import CYCLE, GREY, INK
+from .style import LITERAL, Axes, fitting_font, new_axes, shortened
 
 # No figure has the pixels to show more bars than this.
 MOST_BARS = 2000

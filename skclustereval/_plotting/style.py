@@ -7,16 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.extras import optional
+from .colours import INK
 
 # matplotlib is optional, so its own types cannot be named.
 Axes: TypeAlias = Any
 
 LARGEST_FONT, SMALLEST_FONT = 9, 5
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-CYCLE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
-BLUE, ORANGE, GREEN, PINK, SKY, RED = CYCLE
-INK, GREY = "#222222", "#777777"
 # A heat map's cells fill the axes, and have sharp edges.
 CELLS = {"aspect": "auto", "interpolation": "nearest"}
 
@@ -25,16 +22,6 @@ def new_axes(width: float, height: float, rows: int = 1, columns: int = 1) -> Ax
     """Of a new figure: one, or an array of them."""
     pyplot = optional("matplotlib.pyplot", "plot")
     return pyplot.subplots(rows, columns, figsize=(width, height), layout="constrained")[1]
-
-
-def colours(count: int) -> list[str]:
-    """Different colours for up to 40 clusters."""
-    if count <= len(CYCLE):
-        return list(CYCLE[:count])
-    library = optional("matplotlib", "plot")
-    shades = [*library.colormaps["tab20"].colors, *library.colormaps["tab20b"].colors]
-    shades = [shade for shade in shades[::2] + shades[1::2] if len(set(shade)) > 1]  # grey is noise
-    return [library.colors.to_hex(shades[i % len(shades)]) for i in range(count)]
 
 
 def fitting_font(inches: float, count: int) -> tuple[float, int]:

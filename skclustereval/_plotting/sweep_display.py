@@ -8,28 +8,16 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._clusterers.pipelines import Estimator, varying_names
+from .._clusterers.pipelines import varying_names
 from .._diagnostics.report import INDEX_TITLES, Diagnosis
 from .._inputs.arrays import is_number
 from .._metrics.result import SilhouetteResult, score_title
 from .._model.sources import read_selector
+from .._runtime.types import Estimator
 from .._search.doubts import near_ties
+from .colours import BLUE, GREEN, GREY, INK, ORANGE, PINK, RED, SKY
 from .grid_map import draw_grid, grid_axes
-from .style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    LITERAL,
-    ORANGE,
-    PINK,
-    RED,
-    SKY,
-    Axes,
-    literal_legend,
-    new_axes,
-    shortened,
-)
+from .style import LITERAL, Axes, literal_legend, new_axes, shortened
 
 MOST_NAMES = 40
 SERIES_COLOURS = (BLUE, ORANGE, PINK, SKY)

@@ -25,12 +25,11 @@ class Stored:
         return restore, (kind,), self.__getstate__()
 
     def __getstate__(self) -> State:
-        fields = {
-            name: value
-            for name, value in vars(self).items()
-            if not isinstance(getattr(type(self), name, None), cached_property)
-        }
-        return fields | {"_format": FORMAT}
+        state = vars(self) | {"_format": FORMAT}
+        return {name: value for name, value in state.items() if not self._is_cache(name)}
+
+    def _is_cache(self, name: str) -> bool:
+        return isinstance(getattr(type(self), name, None), cached_property)
 
     def __setstate__(self, state: State) -> None:
         state = dict(state)

@@ -7,14 +7,14 @@ from numbers import Real
 import numpy as np
 from numpy.typing import NDArray
 
-from .._clusterers.pipelines import Params
 from .._inputs.arrays import is_count
 from .._inputs.weights import Weights
 from .._metrics.contingency import Known
 from .._metrics.estimate import SilhouetteEstimate
-from .._metrics.labeling import Labeling, NoiseLabels
+from .._metrics.labeling import Labeling
 from .._metrics.rand import rand_index
 from .._model.recipe import FitResult
+from .._runtime.types import NoiseLabels, Params
 
 # Values this close differ by rounding alone.
 TIE = 1e-12

@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from .._distances.interface import PreparedData
 from .._inputs.arrays import is_number
 from .._metrics.rand import agreement
 from .._metrics.result import SilhouetteResult
 from .._model.record import Record
+from .._structure.repeats import most_clusters
 from .empty_wins import count_outliers
 
 # Partitions that agree this well, by the adjusted Rand index, are the same.
@@ -17,17 +19,14 @@ _UNORDERED = {"random_state", "seed", "n_jobs", "verbose", "n_init", "max_iter",
 _LEAST = {"n_clusters": 2, "min_cluster_size": 2, "n_neighbors": 2, "min_samples": 2}
 
 
-def largest_k(record: Record) -> str | None:
+def largest_k(record: Record, data: PreparedData) -> str | None:
     """Say so if the winner is the largest of several k."""
     name = record.recipe.k_name
-    if name is None or record.exhaustive:
-        return None
-    ks = [record.recipe.settings(params).get(name) for params in record.results["params"]]
+    ks = [record.recipe.settings(params).get(name or "") for params in record.results["params"]]
     tried, k = {each for each in ks if isinstance(each, int)}, ks[record.best_index]
-    if len(tried) < 2 or k != max(tried):
+    if len(tried) < 2 or not isinstance(k, int) or k < max(tried):
         return None
-    further = min(2 * max(tried), len(record.silhouette.labels) - 1)
-    if further <= max(tried):
+    if (further := most_clusters(data, 2 * k)) <= k:
         return None
     return (
         f"The winner, k={k}, is the largest k tried, so a better one may lie beyond. "
@@ -35,9 +34,9 @@ def largest_k(record: Record) -> str | None:
     )
 
 
-def range_edges(record: Record) -> list[str]:
+def range_edges(record: Record, data: PreparedData) -> list[str]:
     """For each ordered parameter, say so if the winner is at an end that could go further."""
-    messages = [message] if (message := largest_k(record)) else []
+    messages = [message] if (message := largest_k(record, data)) else []
     results, best = record.results, record.best_index
     grid = list(map(record.recipe.settings, results["params"]))
     for name, value in grid[best].items():

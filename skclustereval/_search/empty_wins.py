@@ -51,7 +51,7 @@ def _outlier_splits(
     bulk = data.weights.values > 0
     for each in splits:
         bulk &= each.sound.codes == each.sound.sizes.argmax()
-    if not data.cached(("has clusters", bulk.sum()), lambda: has_clusters(data, bulk.nonzero()[0])):
+    if not data.cached(("has clusters", bulk.sum()), lambda: has_clusters(data, bulk)):
         return {}
     return {
         each: f"It only splits off {count:,.0f} outlying row(s), and the other rows have clusters."

@@ -13,30 +13,18 @@ from functools import partial
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from .._clusterers import pipelines
 from .._clusterers.dissimilarity import takes_pairwise
 from .._clusterers.labelling import call, fit_labels, runs_in_threads
 from .._clusterers.parameters import configured, for_rows, is_fooled_by_copies, takes_k
-from .._clusterers.pipelines import (
-    Estimator,
-    Params,
-    final_prefix,
-    final_step,
-    first_step_params,
-    is_bare,
-    join,
-    leading_steps,
-    setting,
-    split,
-    transformed,
-    varying_names,
-)
+from .._clusterers.pipelines import final_prefix, final_step, is_bare, leading_steps, transformed
 from .._clusterers.routing import head_params, tail_params, takes_weights
 from .._clusterers.trees import cut_tree, shares_tree, whole_tree
-from .._inputs.arrays import TableLike
 from .._inputs.tables import count_rows, take_params, take_rows, take_square
 from .._model.recipe import FitInputs, FitResult, Recipe, Resample
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, part_of, silent
+from .._runtime.types import Estimator, Params, TableLike
 from .fits import BATCH, FEW_ROWS, Job, attempt, clustered, run_jobs
 
 
@@ -110,7 +98,7 @@ class EstimatorFamily:
 
     def fit(self, grid: Sequence[Params], advance: Advance = silent) -> Iterator[list[FitResult]]:
         estimator, varying, seed = self.recipe.estimator, self.recipe.varying, self.inputs.seed
-        halves = [split(configured(estimator, each, seed), varying) for each in grid]
+        halves = [pipelines.split(configured(estimator, each, seed), varying) for each in grid]
         self._shared_steps = [head for head, _ in halves[:1] if head is not None]
         candidates = [_Candidate(each, rest) for each, (_, rest) in zip(grid, halves, strict=True)]
         del halves
@@ -127,19 +115,20 @@ class EstimatorFamily:
         groups: dict[Hashable, list[_Candidate]] = defaultdict(list)
         for each in candidates:
             if not is_bare(each.rest) and not any(fit.error for fit in each.prefixes):
-                groups[each.place, setting(first_step_params(each.rest, each.params))].append(each)
+                first = pipelines.first_step_params(each.rest, each.params)
+                groups[each.place, pipelines.setting(first)].append(each)
         jobs: list[Job] = []
         sharing = []
         for group in groups.values():
-            varying = varying_names([each.params for each in group])
-            if len(group) > 1 and (head := split(group[0].rest, varying)[0]) is not None:
+            varying = pipelines.varying_names([each.params for each in group])
+            if len(group) > 1 and (head := pipelines.split(group[0].rest, varying)[0]) is not None:
                 routed = head_params(head, self.recipe.fit_params, self.inputs.weights.given)
                 jobs.append((group[0].place, partial(fit_steps, head, routed)))
                 sharing.append((group, varying))
         for (group, varying), fit in zip(sharing, self._run_keeping(jobs, tables), strict=True):
             tables.append(fit.output)
             for each in group:
-                each.rest, each.place = split(each.rest, varying)[1], len(tables) - 1
+                each.rest, each.place = pipelines.split(each.rest, varying)[1], len(tables) - 1
                 each.prefixes.append(fit._replace(seconds=fit.seconds / len(group)))
         return bool(jobs)
 
@@ -186,14 +175,15 @@ class EstimatorFamily:
 def _tree_of(candidate: _Candidate) -> Hashable:
     """Equal for candidates that differ only in where they cut one tree."""
     k_name = final_prefix(candidate.rest) + "n_clusters"
-    return setting({name: value for name, value in candidate.params.items() if name != k_name})
+    others = {name: value for name, value in candidate.params.items() if name != k_name}
+    return pipelines.setting(others)
 
 
 def _after(prefixes: list[FitResult], fit: FitResult) -> FitResult:
     """A fit together with the shared work that came before it."""
     for prefix in reversed(prefixes):
         fit = fit._replace(
-            model=None if fit.model is None else join(prefix.model, fit.model),
+            model=None if fit.model is None else pipelines.join(prefix.model, fit.model),
             seconds=fit.seconds + prefix.seconds,
             notices=[*prefix.notices, *fit.notices],
         )

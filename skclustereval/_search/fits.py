@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
 
-from .._clusterers.pipelines import Estimator
-from .._inputs.arrays import TableLike
 from .._inputs.labels import check_length, compact_dtype, read_labels
 from .._model.recipe import FitResult
 from .._runtime.notices import recorded_warnings, reemit_warnings
 from .._runtime.progress import Advance, silent
 from .._runtime.threads import blas_share, native_threads, one_blas_thread, openmp_threads
+from .._runtime.types import Estimator, TableLike
 from .._runtime.workers import count_jobs, map_joblib, on_a_cluster
 
 # Models held at once, before the losing ones are dropped.
@@ -41,7 +40,9 @@ def built(model: Estimator | Deferred) -> Estimator:
 Job = tuple[int, Callable[[TableLike], FitResult]]
 
 
-def clustered(model: Estimator, labels: NDArray, n: int, bic: float | None = None) -> FitResult:
+def clustered(
+    model: Estimator | None, labels: NDArray, n: int, bic: float | None = None
+) -> FitResult:
     """A clusterer's result, with its labels in the smallest integer type."""
     labels = read_labels(labels, "the clusterer's output")
     check_length(n, labels, "the clusterer's output")
@@ -94,7 +95,7 @@ def _run(shared: _Shared, job: Job) -> FitResult:
     return result._replace(model=None) if _too_deep(result.model) else result
 
 
-def _too_deep(model: Estimator) -> bool:
+def _too_deep(model: object) -> bool:
     """Whether pickling would exhaust the stack, as a large Birch does."""
     for _ in range(50):  # a margin for the frames of whoever sends it
         model = [model]

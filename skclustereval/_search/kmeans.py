@@ -15,10 +15,9 @@ from sklearn.cluster import KMeans
 
 from .._algorithms.kmeans_starts import Summary, summarise
 from .._clusterers.kmeans import kmeans_input, predict_dtype
-from .._clusterers.pipelines import Params
 from .._distances.centres import nearest_centre, squares_to_centroids
 from .._distances.placement import Placement
-from .._inputs.arrays import Points, columns_in_use, squared_lengths
+from .._inputs.arrays import columns_in_use, squared_lengths
 from .._inputs.fingerprint import row_hashes
 from .._inputs.names import remember_columns
 from .._inputs.repeats import fold_repeats
@@ -26,6 +25,7 @@ from .._inputs.sampling import RandomOrder, WeightedRows
 from .._model.recipe import FitInputs, FitResult, Recipe
 from .._runtime.memory import pieces
 from .._runtime.progress import Advance, part_of, silent
+from .._runtime.types import Params, Points
 from .fits import BATCH, FEW_ROWS, Deferred, Job, built, clustered, run_jobs
 
 FIRST_BAND = 32
@@ -76,13 +76,10 @@ def _fit(summary: Summary, k: int, seed: int, rows: _Rows) -> FitResult:
         some = some._replace(points=rows.given, weights=rows.given_weights)
     tries_two = n > 2 * FINENESS * FIRST_BAND and n * d <= SECOND_TRY
     starts = summary.starts(k, seed, 2 if tries_two else 1)
+    models = [KMeans(k, init=start, n_init=1, tol=tol, random_state=seed) for start in starts]
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        models = [
-            KMeans(k, init=start, n_init=1, tol=tol, random_state=seed).fit(
-                some.points, sample_weight=some.weights
-            )
-            for start in starts
-        ]
+        for each in models:
+            each.fit(some.points, sample_weight=some.weights)
     model = min(models, key=lambda each: each.inertia_)
     _restore(model, rows, relabel=some.points is not rows.given)
     return clustered(model, model.labels_, given)

@@ -1,20 +1,17 @@
-"""Which candidates to try. A strategy is a function that calls `Sweep.evaluate`."""
+"""Which candidates to try: those that the user lists, or a search for k."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from .._clusterers.pipelines import Params
 from .._inputs.arrays import check_count, is_number
-from .._structure.repeats import count_distinct
+from .._runtime.types import Params
+from .._structure.repeats import count_distinct, most_clusters
 from .sweep import Sweep
-
-# It returns whether the data allows no larger k than it has tried.
-Strategy = Callable[[Sweep], bool]
 
 MOST_CANDIDATES = 10_000
 # Every k is tried up to this one. Beyond it, each is this much larger than the last.
@@ -82,19 +79,6 @@ def _plain(value: object) -> object:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def exactly(grid: Sequence[Params]) -> Strategy:
-    def strategy(sweep: Sweep) -> bool:
-        sweep.evaluate(grid)
-        return False
-
-    return strategy
-
-
-def allowed_clusters(sweep: Sweep, enough: int) -> int:
-    """The most clusters that have a silhouette; at least 2, so that a sweep can say why not."""
-    return max(2, min(sweep.data.n - 1, count_distinct(sweep.data, enough + 1)))
-
-
 def growing_steps(top: float) -> list[int]:
     """2 to 10, and then ever larger steps, up to `top`."""
     ks = list(range(2, LAST_DENSE_K + 1))
@@ -103,32 +87,29 @@ def growing_steps(top: float) -> list[int]:
     return [k for k in ks if k <= top]
 
 
-def search_k(name: str) -> Strategy:
+def search_k(sweep: Sweep, name: str) -> None:
     """Go on past k=10 while a better k is plausible, and then try the peak's neighbours."""
 
-    def strategy(sweep: Sweep) -> bool:
-        def tried() -> list[int]:
-            return [each.params[name] for each in sweep.candidates]
+    def tried() -> list[int]:
+        return [each.params[name] for each in sweep.candidates]
 
-        def evaluate(ks: Iterable[int]) -> None:
-            sweep.evaluate([{name: k} for k in ks], order=lambda params: params[name])
+    def evaluate(ks: Iterable[int]) -> None:
+        sweep.evaluate([{name: k} for k in ks], order=lambda params: params[name])
 
-        evaluate(growing_steps(min(LAST_DENSE_K, allowed_clusters(sweep, LAST_DENSE_K))))
-        count = PATIENCE
-        while _worth_going_on(sweep):
-            # Counting distinct rows keeps the search from climbing toward a cluster for each.
-            last, root = tried()[-1], math.sqrt(count_distinct(sweep.data, sweep.data.n))
-            at_edge = sweep.ranked[0] in sweep.candidates[-2:]
-            steps = [k for k in growing_steps((2 if at_edge else GROWTH) * root) if k > last]
-            if not steps:
-                break
-            evaluate(steps[:count])
-            count *= 2
-        while sweep.ranked and (ks := _around(sweep.ranked[0].params[name], tried())):
-            evaluate(ks)
-        return allowed_clusters(sweep, tried()[-1]) <= tried()[-1]
-
-    return strategy
+    # At least 2, so that a sweep can say why that fails.
+    evaluate(growing_steps(max(2, most_clusters(sweep.data, LAST_DENSE_K))))
+    count = PATIENCE
+    while _worth_going_on(sweep):
+        # Counting distinct rows keeps the search from climbing toward a cluster for each.
+        last, root = tried()[-1], math.sqrt(count_distinct(sweep.data, sweep.data.n))
+        at_edge = sweep.ranked[0] in sweep.candidates[-2:]
+        steps = [k for k in growing_steps((2 if at_edge else GROWTH) * root) if k > last]
+        if not steps:
+            break
+        evaluate(steps[:count])
+        count *= 2
+    while sweep.ranked and (ks := _around(sweep.ranked[0].params[name], tried())):
+        evaluate(ks)
 
 
 def _worth_going_on(sweep: Sweep) -> bool:

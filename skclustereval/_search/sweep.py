@@ -1,16 +1,16 @@
 """The sweep: it evaluates batches of candidates in one space, and keeps track of the best."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._clusterers.pipelines import Params
 from .._distances.interface import PreparedData
-from .._metrics.labeling import NoiseLabels
 from .._metrics.scoring import Scorer, ScoringOptions
 from .._model.recipe import Family, FitResult
 from .._runtime.progress import progress_bar
+from .._runtime.types import NoiseLabels, Params
 from .._runtime.workers import count_threads, map_threads
 from .candidates import CandidateResult, ranks, reject_invalid
 from .criteria import Criterion
@@ -22,25 +22,23 @@ MODELS_KEPT = 3
 THREADED_ROWS = 50_000
 
 
+@dataclass(eq=False)
 class Sweep:
     """It owns the scorer, with its sample of rows, and the family, with its shared work."""
 
-    def __init__(
-        self,
-        data: PreparedData,
-        family: Family,
-        criterion: Criterion,
-        options: ScoringOptions,
-        noise: NoiseLabels = (-1,),
-        smallest: float | str = "auto",
-        verbose: int = 0,
-    ) -> None:
-        self.data, self.family, self.criterion = data, family, criterion
-        self.noise, self.smallest, self.verbose = noise, smallest, verbose
+    data: PreparedData
+    family: Family
+    criterion: Criterion
+    options: ScoringOptions
+    noise: NoiseLabels = (-1,)
+    smallest: float | str = "auto"
+    verbose: int = 0
+
+    def __post_init__(self) -> None:
         self.candidates: list[CandidateResult] = []
         # The criterion's value of each candidate, and its rank.
         self.values, self.ranks = np.empty(0), np.empty(0, np.int64)
-        self._scorer = Scorer(data, options)
+        self._scorer = Scorer(self.data, self.options)
         self._keys: dict[CandidateResult, int] = {}
 
     def evaluate(
@@ -48,7 +46,7 @@ class Sweep:
     ) -> None:
         """Fit and score more candidates. All are then sorted by `order`, and ranked."""
         waiting = iter(grid)
-        threads = count_threads(self._scorer.options.n_jobs) if self.data.n > THREADED_ROWS else 1
+        threads = count_threads(self.options.n_jobs) if self.data.n > THREADED_ROWS else 1
         with progress_bar("Fitting", self.verbose) as advance:
             for fits in self.family.fit(grid, advance):
                 pairs = [(next(waiting), fit) for fit in fits]

@@ -8,10 +8,9 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._clusterers.pipelines import Params
 from .._clusterers.routing import head_params
 from .._distances.interface import PreparedData
-from .._inputs.arrays import Seed, TableLike, VectorLike, shape_of
+from .._inputs.arrays import shape_of
 from .._inputs.fingerprint import checksums
 from .._inputs.labels import check_length
 from .._inputs.names import remember_columns
@@ -19,19 +18,14 @@ from .._inputs.sampling import draw_seed
 from .._inputs.tables import count_rows
 from .._inputs.weights import Weights, read_weights
 from .._metrics.contingency import Known, read_known
-from .._metrics.labeling import NoiseLabels
 from .._metrics.scoring import ScoringOptions
 from .._model.recipe import FitInputs, Recipe
 from .._model.record import Record, Results
 from .._model.space import Space, fit_score_on
 from .._runtime.notices import DoubtfulWinnerWarning, reemit_warnings, warn
+from .._runtime.types import NoiseLabels, Params, Seed, TableLike, VectorLike
 from .._runtime.workers import check_n_jobs
-from .._search.candidates import (
-    check_failures,
-    param_columns,
-    stack_labels,
-    tabulate,
-)
+from .._search.candidates import check_failures, param_columns, stack_labels, tabulate
 from .._search.doubts import outlier_split
 from .._search.estimators import fit_steps
 from .._search.fits import built
@@ -55,7 +49,6 @@ class Outcome(NamedTuple):
     """What a selector's own search found."""
 
     sweep: Sweep
-    exhaustive: bool = False
     # Where a rule decides, and not the ranks: as in a `Record`.
     levels: tuple[int, ...] = ()
     reason: str = ""
@@ -84,16 +77,11 @@ class BaseSelector(FittedSelector):
     def _leading_columns(self, grid: Sequence[Params]) -> Results:
         return {}
 
-    def _warn_of_search(self, record: Record, failures: str | None) -> None:
+    def _warn_of_search(self, data: PreparedData, failures: str | None) -> None:
         """About the candidates, where it is the user who picks them."""
 
     def fit(
-        self,
-        X: TableLike,
-        y: VectorLike | None = None,
-        *,
-        sample_weight: VectorLike | None = None,
-        **params: Any,
+        self, X: TableLike, y: VectorLike = None, *, sample_weight: VectorLike = None, **params: Any
     ) -> Self:
         """Fit the candidates, score all in one space, and keep the best.
 
@@ -145,6 +133,7 @@ class BaseSelector(FittedSelector):
         model = winner.fit.model
         if model is None:  # it was not kept
             model = fitted_again(plan.recipe, winner.params, winner.sound.labels, inputs)
+        labeller = winners_labeller(plan.recipe, space.steps, built(model), received, winner.scored)
         record = Record(
             recipe=plan.recipe,
             space=space,
@@ -156,23 +145,20 @@ class BaseSelector(FittedSelector):
             candidate_labels=stack_labels(candidates, data.n),
             values=outcome.sweep.values,
             near=outcome.sweep.criterion.near,
-            exhaustive=outcome.exhaustive,
             best_index=best,
             silhouette=winners_result(winner.scored, data),
-            labeller=winners_labeller(
-                plan.recipe, space.steps, built(model), received, winner.scored
-            ),
+            labeller=labeller,
             levels=outcome.levels,
             reason=outcome.reason,
             follows_gaps=outcome.follows_gaps,
         )
         self._keep(record)
-        self._warn_of_search(record, failures)
+        self._warn_of_search(data, failures)
         if doubt := outlier_split(record.silhouette):
             warn(doubt, DoubtfulWinnerWarning)
         return self
 
-    def fit_predict(self, X: TableLike, y: VectorLike | None = None, **params: Any) -> NDArray:
+    def fit_predict(self, X: TableLike, y: VectorLike = None, **params: Any) -> NDArray:
         """Fit as `fit` does, and return the winner's labels.
 
         Parameters
@@ -201,7 +187,7 @@ class BaseSelector(FittedSelector):
         return None if self.random_state is None else seed
 
     def _start(
-        self, X: TableLike, y: VectorLike | None, sample_weight: VectorLike | None
+        self, X: TableLike, y: VectorLike, sample_weight: VectorLike
     ) -> tuple[Weights, Known | None]:
         for name in list(vars(self)):  # so that a fit that fails leaves none of an earlier one
             if name == "_record" or (name.endswith("_") and not name.startswith("_")):

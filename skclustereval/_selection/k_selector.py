@@ -10,21 +10,15 @@ from sklearn.preprocessing import FunctionTransformer
 
 from .._clusterers.kmeans import kmeans_transform
 from .._clusterers.parameters import k_parameter
-from .._clusterers.pipelines import Estimator, Params, final_prefix, final_step, transformed
+from .._clusterers.pipelines import final_prefix, final_step, transformed
 from .._clusterers.routing import routing_enabled
 from .._features.encoding import TableEncoder
-from .._inputs.arrays import TableLike
 from .._inputs.weights import Weights
 from .._model.record import Record, Results
+from .._runtime.types import Estimator, Params, TableLike
 from .._search.kmeans import KMeansRecipe
-from .._search.strategies import (
-    LAST_DENSE_K,
-    Strategy,
-    exactly,
-    growing_steps,
-    read_k_values,
-    search_k,
-)
+from .._search.strategies import LAST_DENSE_K, growing_steps, read_k_values, search_k
+from .._search.sweep import Sweep
 from .base import Plan
 from .wrapping import WrappingSelector
 
@@ -161,8 +155,8 @@ class SilhouetteKSelector(WrappingSelector):
         name = self._k_name()
         return [{name: k} for k in ks]
 
-    def _strategy(self, grid: Sequence[Params]) -> Strategy:
-        return search_k(self._k_name()) if self.k_values is None else exactly(grid)
+    def _explore(self, sweep: Sweep, grid: Sequence[Params]) -> None:
+        return search_k(sweep, self._k_name()) if self.k_values is None else sweep.evaluate(grid)
 
     def _plan(self, X: TableLike, weights: Weights, seed: int, fit_params: Params) -> Plan:
         plan = super()._plan(X, weights, seed, fit_params)

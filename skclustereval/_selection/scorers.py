@@ -9,31 +9,23 @@ from sklearn.base import clone
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from .._clusterers.dissimilarity import common_metric, square_if_condensed
-from .._clusterers.held_out import is_fitted, label_rows
+from .._clusterers.held_out import is_fitted
 from .._clusterers.labelling import noise_labels
-from .._clusterers.pipelines import (
-    Estimator,
-    Params,
-    final_step,
-    leading_steps,
-    transformed,
-    without_search,
-)
+from .._clusterers.pipelines import final_step, leading_steps, transformed, without_search
 from .._clusterers.routing import head_params
-from .._distances.interface import MetricLike, MetricParams
 from .._distances.table import canonical
-from .._inputs.arrays import Seed, TableLike, VectorLike
-from .._inputs.fingerprint import fingerprint
 from .._inputs.names import check_columns
 from .._inputs.tables import as_table, count_rows
-from .._inputs.weights import read_weights
+from .._inputs.weights import given_weights, read_weights
 from .._metrics.labeling import Labeling
 from .._metrics.rand import adjusted_rand_score
 from .._metrics.scoring import ScoringOptions, score_all, warn_if_slow
+from .._model.labeller import Labeller
 from .._model.record import Record, record_of
 from .._model.space import Space, fit_score_on
 from .._runtime.internals import AcceptsSampleWeight
 from .._runtime.stored import Stored
+from .._runtime.types import Estimator, MetricLike, Params, Seed, TableLike, VectorLike
 from .._search.estimators import fit_steps
 
 
@@ -42,28 +34,6 @@ class _Labelled(NamedTuple):
     received: TableLike  # by the estimator's last step
     record: Record | None = None  # if that is a fitted selector
     is_training_data: bool = False  # of that selector
-
-
-def _label(
-    estimator: Estimator, X: TableLike, weights: NDArray | None, params: Params
-) -> _Labelled:
-    head, final = leading_steps(estimator), final_step(estimator)
-    if head is None or is_fitted(final):
-        received = square_if_condensed(transformed(head, X), final)
-    else:
-        received = fit_steps(clone(head), head_params(head, {}, weights), X).output
-    if not is_fitted(final) or (record := record_of(final)) is None:
-        return _Labelled(label_rows(final, received, weights, params), received)
-    received = square_if_condensed(as_table(received), record.labeller.model)
-    check_columns(final, received)
-    labels = record.silhouette.labels
-    if count_rows(received) == len(labels) and fingerprint(received) == record.checksums.in_order:
-        return _Labelled(labels, received, record, True)
-    return _Labelled(record.labeller.label(received, weights, params), received, record)
-
-
-def _given(sample_weight: VectorLike | None, X: TableLike) -> NDArray | None:
-    return None if sample_weight is None else read_weights(sample_weight, count_rows(X)).given
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -83,6 +53,22 @@ class _Scorer(Stored, AcceptsSampleWeight):
         request.score.add_request(param="sample_weight", alias=self._weight_request)
         return request
 
+    def _label(self, estimator: Estimator, X: TableLike, sample_weight: VectorLike) -> _Labelled:
+        head, final, X = leading_steps(estimator), final_step(estimator), as_table(X)
+        weights = given_weights(sample_weight, count_rows(X))
+        if head is None or is_fitted(final):
+            received = square_if_condensed(transformed(head, X), final)
+        else:
+            received = fit_steps(clone(head), head_params(head, {}, weights), X).output
+        params, record = self.predict_params or {}, record_of(final) if is_fitted(final) else None
+        if record is None:
+            return _Labelled(Labeller(final).label(received, weights, params), received)
+        received = square_if_condensed(as_table(received), record.labeller.model)
+        check_columns(final, received)
+        if record.was_fitted_on(received):
+            return _Labelled(record.silhouette.labels, received, record, True)
+        return _Labelled(record.labeller.label(received, weights, params), received, record)
+
     def __repr__(self) -> str:
         values = ((f, getattr(self, f.name)) for f in fields(self) if f.init)
         changed = [f"{f.name}={value!r}" for f, value in values if repr(value) != repr(f.default)]
@@ -100,15 +86,14 @@ class AriScorer(_Scorer):
         self,
         estimator: Estimator,
         X: TableLike,
-        y: VectorLike | None = None,
-        sample_weight: VectorLike | None = None,
+        y: VectorLike = None,
+        sample_weight: VectorLike = None,
     ) -> float:
         if y is None:
             raise ValueError(
                 "ari_scorer needs known labels: pass y to fit. Without any, use silhouette_scorer."
             )
-        estimator, X = without_search(estimator), as_table(X)
-        labels = _label(estimator, X, _given(sample_weight, X), self.predict_params or {}).labels
+        labels = self._label(without_search(estimator), X, sample_weight).labels
         return adjusted_rand_score(y, labels, sample_weight=sample_weight, unlabeled=self.unlabeled)
 
 
@@ -117,7 +102,7 @@ class SilhouetteScorer(_Scorer):
     """The silhouette of a clusterer's labels; see `make_silhouette_scorer`."""
 
     metric: MetricLike = "auto"
-    metric_params: MetricParams | None = None
+    metric_params: Params | None = None
     score_on: Estimator | Callable | None = None
     average: str = "micro"
     noise_label: Hashable = -1
@@ -139,13 +124,11 @@ class SilhouetteScorer(_Scorer):
         self,
         estimator: Estimator,
         X: TableLike,
-        y: VectorLike | None = None,
-        sample_weight: VectorLike | None = None,
+        y: VectorLike = None,
+        sample_weight: VectorLike = None,
     ) -> float:
         estimator, X = without_search(estimator), as_table(X)
-        weights = _given(sample_weight, X)
-        params = self.predict_params or {}
-        labels, scored, record, is_training = _label(estimator, X, weights, params)
+        labels, scored, record, is_training = self._label(estimator, X, sample_weight)
         if record and self.metric == "auto":
             metric_params = {**record.space.metric_params, **(self.metric_params or {})}
             space = Space(record.space.metric, metric_params)
@@ -156,7 +139,7 @@ class SilhouetteScorer(_Scorer):
             _, scored = fit_score_on(self.score_on, X, seed)
         elif record:
             scored = record.space.scored(scored, is_training)
-        data = space.prepare(scored, read_weights(weights, len(labels)))
+        data = space.prepare(scored, read_weights(sample_weight, len(labels)))
         noise = noise_labels([estimator], self.noise_label) + (record.noise[1:] if record else ())
         labeling = Labeling(labels, data.weights, noise)
         if fault := labeling.fault():
@@ -204,7 +187,7 @@ def make_ari_scorer(
 def make_silhouette_scorer(
     *,
     metric: MetricLike = "auto",
-    metric_params: MetricParams | None = None,
+    metric_params: Params | None = None,
     score_on: Estimator | Callable | None = None,
     average: str = "micro",
     noise_label: Hashable = -1,
@@ -245,17 +228,7 @@ def make_silhouette_scorer(
     >>> round(scorer(KMeans(2, random_state=0).fit(X), X), 3)
     0.746
     """
-    return SilhouetteScorer(
-        metric=metric,
-        metric_params=metric_params,
-        score_on=score_on,
-        average=average,
-        noise_label=noise_label,
-        n_scored=n_scored,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        predict_params=predict_params,
-    )
+    return SilhouetteScorer(**locals())
 
 
 ari_scorer = make_ari_scorer()

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from .._clusterers.parameters import k_parameter
-from .._clusterers.pipelines import Estimator, Params
-from .._search.strategies import Strategy, exactly, read_grid
+from .._runtime.types import Estimator, Params
+from .._search.strategies import read_grid
 from .wrapping import WrappingSelector
 
 
@@ -63,9 +63,6 @@ silhouette_, candidate_labels_, results_, metric_, metric_params_
 
     def _grid(self, seed: int) -> Sequence[Params]:
         return read_grid(self.param_grid, self.n_iter, seed)
-
-    def _strategy(self, grid: Sequence[Params]) -> Strategy:
-        return exactly(grid)
 
     def _k_name(self, estimators: Sequence[Estimator]) -> str | None:
         return next(filter(None, map(k_parameter, estimators)), None)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import BaseCrossValidator
 
-from .._inputs.arrays import TableLike, VectorLike
 from .._inputs.tables import count_rows
 from .._runtime.stored import Stored
+from .._runtime.types import TableLike, VectorLike
 
 
 class NoSplit(Stored, BaseCrossValidator):
@@ -25,16 +25,13 @@ class NoSplit(Stored, BaseCrossValidator):
     """
 
     def split(
-        self, X: TableLike, y: VectorLike | None = None, groups: VectorLike | None = None
+        self, X: TableLike, y: VectorLike = None, groups: VectorLike = None
     ) -> Iterator[tuple[NDArray, NDArray]]:
         """Yield all row numbers, as both the training and the test rows."""
         yield np.arange(count_rows(X)), np.arange(count_rows(X))
 
     def get_n_splits(
-        self,
-        X: TableLike | None = None,
-        y: VectorLike | None = None,
-        groups: VectorLike | None = None,
+        self, X: TableLike | None = None, y: VectorLike = None, groups: VectorLike = None
     ) -> int:
         """Return 1."""
         return 1

@@ -14,10 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._clusterers.dissimilarity import takes_pairwise
 from .._clusterers.labelling import predict_renaming
-from .._clusterers.pipelines import Estimator, Params, final_step, join, serves
+from .._clusterers.pipelines import final_step, join, serves
 from .._clusterers.routing import requested
 from .._distances.interface import PreparedData
-from .._inputs.arrays import TableLike, VectorLike
 from .._inputs.names import check_columns
 from .._inputs.tables import as_table, take_rows
 from .._metrics.estimate import SilhouetteEstimate
@@ -29,6 +28,7 @@ from .._model.recipe import FitInputs, Recipe
 from .._model.record import KeepsRecord, Record
 from .._model.sources import read_clustering
 from .._runtime.notices import warn
+from .._runtime.types import Estimator, Params, TableLike, VectorLike
 from .notebook import results_html
 from .scorers import SilhouetteScorer
 
@@ -99,7 +99,7 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
         self.metric_params_ = dict(record.space.metric_params)
         self.best_index_ = record.best_index
         self.best_params_ = record.best_params
-        self.best_estimator_ = record.labeller.model
+        self.best_estimator_: Any = record.labeller.model
         self.silhouette_ = record.silhouette
         self.best_score_ = record.silhouette.score
         self.labels_ = record.silhouette.labels
@@ -156,9 +156,8 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
         record, recipe, received = self._record, self._record.recipe, fitted.received
         params, labels = record.results["params"][index], record.candidate_labels[index]
         (estimate,) = fitted.estimates([index])
-        inputs = FitInputs(
-            received, fitted.weights, cast(int, record.scoring.random_state), self.n_jobs
-        )
+        seed = cast(int, record.scoring.random_state)
+        inputs = FitInputs(received, fitted.weights, seed, self.n_jobs)
         from_labels = recipe.model_for(params, labels, inputs)
         model = fitted_again(recipe, params, labels, inputs) if from_labels is None else from_labels
         labeller = winners_labeller(recipe, record.space.steps, model, received, estimate)
@@ -180,7 +179,7 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
         check_columns(self, X)
         return X
 
-    def _delegate(self, method: str, X: TableLike, params: Params) -> TableLike:
+    def _delegate(self, method: str, X: TableLike, params: Params) -> Any:
         X = self._checked(X)
         routed = requested(self.best_estimator_, method, params)
         return self._record.labeller.apply(method, X, routed)
@@ -206,11 +205,7 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
         return self._record.labeller.predict(X, routed).astype(np.int64)
 
     def score(
-        self,
-        X: TableLike,
-        y: VectorLike | None = None,
-        sample_weight: VectorLike | None = None,
-        **params: Any,
+        self, X: TableLike, y: VectorLike = None, sample_weight: VectorLike = None, **params: Any
     ) -> float:
         """Return the silhouette of the winner's labels for X, with the metric and options of `fit`.
 

@@ -20,33 +20,23 @@ from .._clusterers.dissimilarity import (
 )
 from .._clusterers.labelling import noise_labels
 from .._clusterers.parameters import check_clusterer, configured, is_scikit_learns
-from .._clusterers.pipelines import (
-    Estimator,
-    Params,
-    final_step,
-    is_bare,
-    join,
-    split,
-    steps_of,
-    varying_names,
-)
+from .._clusterers.pipelines import final_step, is_bare, join, split, steps_of, varying_names
 from .._clusterers.routing import routing_enabled, takes_weights
-from .._distances.interface import MetricLike, MetricParams, PreparedData
-from .._inputs.arrays import TableLike, VectorLike, is_count
+from .._distances.interface import PreparedData
+from .._inputs.arrays import is_count
 from .._inputs.columns import check_table
 from .._inputs.refusals import advising
 from .._inputs.tables import as_table
 from .._inputs.weights import Weights
 from .._metrics.scoring import ScoringOptions, warn_if_slow
 from .._model.recipe import FitInputs
-from .._model.record import Record
 from .._model.space import ScoreOn, Space
 from .._runtime.notices import DoubtfulWinnerWarning, warn
+from .._runtime.types import Estimator, MetricLike, Params, TableLike, VectorLike
 from .._search.candidates import check_smallest
 from .._search.criteria import read_criterion
 from .._search.doubts import largest_k
 from .._search.estimators import EstimatorRecipe
-from .._search.strategies import Strategy
 from .._search.sweep import Sweep
 from .base import BaseSelector, Outcome, Plan
 from .winner import winner_has
@@ -56,7 +46,7 @@ from .winner import winner_has
 class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
     criterion: str | Callable = "silhouette"
     metric: MetricLike = "auto"
-    metric_params: MetricParams | None = None
+    metric_params: Params | None = None
     score_on: ScoreOn | None = None
     average: str = "micro"
     noise_label: Hashable = -1
@@ -64,11 +54,11 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
     n_scored: int | str | None = None
 
     def _grid(self, seed: int) -> Sequence[Params]:
-        """The candidates, or the first of them if the strategy goes on by itself."""
+        """The candidates, or the first of them if `_explore` goes on by itself."""
         raise NotImplementedError
 
-    def _strategy(self, grid: Sequence[Params]) -> Strategy:
-        raise NotImplementedError
+    def _explore(self, sweep: Sweep, grid: Sequence[Params]) -> None:
+        sweep.evaluate(grid)
 
     def _k_name(self, estimators: Sequence[Estimator]) -> str | None:
         """The parameter that sets the number of clusters, if there is one."""
@@ -89,9 +79,8 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         varying = varying_names(grid)
         # Candidates that differ only in k are alike in all that is checked here.
         some = grid[:1] if varying <= {self._k_name([estimator])} else grid
-        halves = [
-            split(configured(estimator, each, self._own_seed(seed)), varying) for each in some
-        ]
+        candidates = [configured(estimator, each, self._own_seed(seed)) for each in some]
+        halves = [split(each, varying) for each in candidates]
         steps, tails = halves[0][0], [tail for _, tail in halves]
         for tail in tails:
             check_clusterer(tail)
@@ -158,13 +147,13 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         sweep = Sweep(
             data, family, criterion, options, plan.noise, self.reject_smaller_than, self.verbose
         )
-        exhaustive = self._strategy(plan.grid)(sweep)
-        return Outcome(sweep, exhaustive)
+        self._explore(sweep, plan.grid)
+        return Outcome(sweep)
 
-    def _warn_of_search(self, record: Record, failures: str | None) -> None:
+    def _warn_of_search(self, data: PreparedData, failures: str | None) -> None:
         if failures:
             warn(failures, FitFailedWarning)
-        if doubt := largest_k(record):
+        if doubt := largest_k(self._record, data):
             warn(doubt, DoubtfulWinnerWarning)
 
     @available_if(winner_has("predict_proba"))
@@ -176,12 +165,12 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
         """Return the winner's transform of X, such as distances to the centres."""
         return self._delegate("transform", X, params)
 
-    def fit_transform(self, X: TableLike, y: VectorLike | None = None, **params: Any) -> TableLike:
+    def fit_transform(self, X: TableLike, y: VectorLike = None, **params: Any) -> TableLike:
         """Fit as `fit` does, and return the winner's transform of X."""
         return self.fit(X, y, **params).transform(X)
 
     @available_if(winner_has("get_feature_names_out"))
-    def get_feature_names_out(self, input_features: VectorLike | None = None) -> NDArray:
+    def get_feature_names_out(self, input_features: VectorLike = None) -> NDArray:
         """Return the names of the columns that `transform` gives."""
         check_is_fitted(self)
         return self.best_estimator_.get_feature_names_out(input_features)
@@ -198,7 +187,8 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
 
     def __sklearn_tags__(self) -> Any:
         tags, wrapped = super().__sklearn_tags__(), self._prototype()
-        if hasattr(first := next(steps_of(wrapped), None), "__sklearn_tags__"):
+        first = next(steps_of(wrapped), wrapped)
+        if hasattr(first, "__sklearn_tags__"):
             tags.input_tags.sparse = get_tags(wrapped).input_tags.sparse
             tags.input_tags.pairwise = takes_pairwise(first)
         if not hasattr(self, "transform"):

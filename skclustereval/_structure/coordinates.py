@@ -2,14 +2,16 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.decomposition import PCA
 from sklearn.utils.extmath import randomized_svd
 
 from .._distances.interface import PreparedData
 from .._distances.neighbors import distances
-from .._inputs.arrays import Points, dense, scale_rows, squared_lengths
+from .._inputs.arrays import dense, is_sparse, rows_for_origin, squared_lengths, unit_rows
+from .._inputs.sampling import random_rows
 from .._runtime.stored import Stored
+from .._runtime.types import Points
 
 # Data wider than this is reduced to its leading directions, of which this many are kept.
 WIDEST, DIRECTIONS = 400, 100
@@ -19,13 +21,6 @@ NARROW = 50
 LANDMARKS = 200
 # A gross outlier is this many times as far from the middle as nearly all rows are.
 GROSS = 4
-
-
-def unit_rows(points: Points) -> Points:
-    sizes = dense(abs(points).max(axis=1)).ravel()  # first, so that squares stay in range
-    points = scale_rows(points, 1 / np.where(sizes > 0, sizes, 1))
-    lengths = np.sqrt(squared_lengths(points))
-    return scale_rows(points, 1 / np.where(lengths > 0, lengths, 1))
 
 
 class Projection(Stored):
@@ -41,8 +36,8 @@ class Projection(Stored):
         if points.shape[1] > WIDEST:
             # Directions are taken about 0. Positions are taken about their middle, which in
             # sparse data is 0 too.
-            self.origin = 0 if directional or sparse.issparse(points) else _middle(points)
-            offsets = points if sparse.issparse(points) else points - self.origin
+            self.origin = 0 if directional or is_sparse(points) else _middle(points)
+            offsets = points if is_sparse(points) else points - self.origin
             offsets = (offsets / (abs(offsets).max() or 1)).astype(np.float32)
             self.axes = randomized_svd(offsets, DIRECTIONS, n_iter=3, random_state=0)[2].T.copy()
         points = self._reduced(points)
@@ -66,7 +61,7 @@ class Projection(Stored):
 
 
 def _middle(points: NDArray) -> NDArray:
-    return np.median(points[:: 1 + len(points) // 200], axis=0)
+    return np.median(rows_for_origin(points, 200), axis=0)
 
 
 def coordinates(data: PreparedData, rows: NDArray | None = None) -> NDArray:
@@ -81,7 +76,7 @@ def coordinates(data: PreparedData, rows: NDArray | None = None) -> NDArray:
 
 def _from_distances(data: PreparedData, rows: NDArray) -> NDArray:
     """Classical scaling from landmarks (de Silva and Tenenbaum, 2004)."""
-    places = np.unique(np.linspace(0, len(rows) - 1, LANDMARKS).astype(np.intp))
+    places = random_rows(len(rows), LANDMARKS)
     squares = distances(data, rows[places], rows)
     squares = np.square(squares / (squares.max() or 1))
     squares -= squares[:, places].mean(axis=1, keepdims=True)
@@ -92,12 +87,11 @@ def _from_distances(data: PreparedData, rows: NDArray) -> NDArray:
     return squares.T @ (vectors[:, strong] / -np.sqrt(4 * values[strong] + 1e-300))
 
 
-def leading_axes(X: NDArray, count: int) -> NDArray:
-    """The first principal axes, as columns."""
-    centred = X - X.mean(axis=0)
-    return np.linalg.eigh((centred.T @ centred).astype(np.float64))[1][:, ::-1][:, :count].astype(
-        X.dtype
-    )
+def principal_components(X: NDArray, count: int) -> tuple[NDArray, NDArray]:
+    """The rows along up to `count` principal axes, and each axis' share of the variance."""
+    pca = PCA(min(count, *X.shape), svd_solver="covariance_eigh").set_output(transform="default")
+    with np.errstate(invalid="ignore"):  # equal rows have no variance to share
+        return pca.fit_transform(X), np.nan_to_num(pca.explained_variance_ratio_)
 
 
 def gross_outliers(X: NDArray) -> NDArray:

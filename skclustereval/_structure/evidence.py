@@ -13,12 +13,12 @@ from .._distances.interface import PreparedData
 from .._distances.merging import cut
 from .._distances.nearest import nearest_rows
 from .._distances.table import prepare_points
-from .._inputs.arrays import dense
+from .._inputs.arrays import dense, unit_rows
 from .._inputs.sampling import WeightedRows
 from .._runtime.threads import one_blas_thread
 from .._runtime.workers import map_threads
 from .communities import CommunityTree
-from .coordinates import WIDEST, coordinates, unit_rows
+from .coordinates import WIDEST, coordinates
 from .graph import NEIGHBORS, neighbor_graph
 from .reference import Reference, category_blocks
 from .repeats import distinct_among, independent_sample
@@ -104,9 +104,9 @@ def are_point_masses(distinct: WeightedRows, sample: NDArray) -> bool:
 
 
 def has_clusters(
-    data: PreparedData, rows: NDArray | None = None, seed: int = 0, threads: int = 1
+    data: PreparedData, marked: NDArray | None = None, seed: int = 0, threads: int = 1
 ) -> bool:
-    distinct, rng = distinct_among(data, rows), np.random.default_rng(seed)
+    distinct, rng = distinct_among(data, marked), np.random.default_rng(seed)
     sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
     if len(distinct.rows) <= FEW_DISTINCT and are_point_masses(distinct, sample):
         return True

@@ -30,12 +30,11 @@ def distinct_rows(data: PreparedData, codes: NDArray | None = None) -> WeightedR
     return data.cached("distinct rows", lambda: fold_repeats(hashes_of(data), data.weights))
 
 
-def distinct_among(data: PreparedData, rows: NDArray | None) -> WeightedRows:
-    """Of some sorted rows; None is all."""
-    if rows is None or len(rows) == data.n:
+def distinct_among(data: PreparedData, marked: NDArray | None) -> WeightedRows:
+    """Of the marked rows; None is all."""
+    if marked is None or marked.all():
         return distinct_rows(data)
-    places, weights = fold_repeats(hashes_of(data)[rows], data.weights.take(rows))
-    return WeightedRows(rows[places], weights)
+    return fold_repeats(hashes_of(data), Weights(data.weights.original * marked))
 
 
 def count_distinct(data: PreparedData, enough: int) -> int:
@@ -45,6 +44,11 @@ def count_distinct(data: PreparedData, enough: int) -> int:
         if (count := len(np.unique(row_hashes(data.points[rows])))) >= enough:
             return count
     return len(distinct_rows(data).rows)
+
+
+def most_clusters(data: PreparedData, wanted: int) -> int:
+    """`wanted`, or fewer if that many clusters would have no silhouette."""
+    return min(wanted, data.n - 1, count_distinct(data, wanted))
 
 
 def sample_distinct(

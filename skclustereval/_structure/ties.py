@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .._distances.nearest import nearest_rows
 from .._distances.table import prepare_points
+from .._inputs.sampling import random_rows
 from .graph import NEIGHBORS
 
 # With no more distinct rows than this, those are the data, and not rounding.
@@ -18,7 +19,7 @@ FEW_DISTINCT = 10
 def spread_ties(X: NDArray, rng: np.random.Generator) -> NDArray:
     """X with its coarsely rounded columns spread out; X itself if it has none."""
     n = len(X)
-    gaps = np.diff(np.sort(X[:: 1 + n // 1000], axis=0), axis=0)
+    gaps = np.diff(np.sort(X[random_rows(n, 1000)], axis=0), axis=0)
     steps = np.zeros(X.shape[1], X.dtype)
     for j in (2 * np.count_nonzero(gaps, axis=0) < len(gaps)).nonzero()[0]:
         steps[j] = np.median(gaps[gaps[:, j] > 0, j]) if gaps[:, j].any() else 0
@@ -27,7 +28,7 @@ def spread_ties(X: NDArray, rng: np.random.Generator) -> NDArray:
     along_a_line = X @ np.asarray(rng.random(X.shape[1]), X.dtype)
     if len(np.unique(along_a_line)) <= FEW_DISTINCT:
         return X
-    probes, k = np.arange(0, n, 1 + n // 64), min(NEIGHBORS, n // 3)
+    probes, k = random_rows(n, 64), min(NEIGHBORS, n // 3)
     lengths, _ = nearest_rows(prepare_points(X), probes, np.arange(n), k + 1)
     reach = np.median(lengths[:, -1])
     steps[steps < 0.7 * reach] = 0

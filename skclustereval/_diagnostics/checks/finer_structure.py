@@ -22,8 +22,8 @@ def check(exam: Examination) -> str | None:
     # Any large cluster can be cut up, so the most divided ones must show structure themselves.
     most_divided = np.argsort(-share_cut_off(winner, by=finer))[:2]
     for label in winner.clusters[most_divided].tolist():
-        rows = (exam.fitted.labeling.labels == label).nonzero()[0]
-        if has_clusters(exam.fitted.data, rows, exam.seed, exam.threads):
+        members = exam.fitted.labeling.labels == label
+        if has_clusters(exam.fitted.data, members, exam.seed, exam.threads):
             otherwise = f"Cluster again with settings that give about {finer.count} clusters."
             return (
                 f"The neighbour graph shows about {finer.count} groups, and cluster {label} "

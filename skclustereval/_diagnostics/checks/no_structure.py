@@ -8,13 +8,7 @@ from ..._metrics.result import SilhouetteResult
 from ..._model.space import Space
 from ..._runtime.wording import percent
 from ..._search.empty_wins import DISTINCT_PER_CLUSTER, count_outliers
-from ..._structure.evidence import (
-    FEWEST_ROWS,
-    SAMPLE_ROWS,
-    are_point_masses,
-    has_small_clusters,
-    weigh_evidence,
-)
+from ..._structure import evidence
 from ..._structure.repeats import distinct_among, independent_sample
 from ..examination import Examination, Skipped
 from . import shape
@@ -48,21 +42,20 @@ def check(exam: Examination) -> str | None:
     fitted, labeling = exam.fitted, exam.fitted.labeling
     embedded = _before_embedding(exam)
     data, step = embedded or (fitted.data, None)
-    rows = fitted.weights.values > 0
-    if only_outliers := count_outliers(labeling.sizes):
-        rows &= labeling.codes == labeling.sizes.argmax()
-    distinct, rng = distinct_among(data, rows.nonzero()[0]), exam.rng("no_structure")
-    sample = independent_sample(data, distinct, SAMPLE_ROWS, rng).rows
+    only_outliers = count_outliers(labeling.sizes)
+    bulk = labeling.codes == labeling.sizes.argmax() if only_outliers else None
+    distinct, rng = distinct_among(data, bulk), exam.rng("no_structure")
+    sample = independent_sample(data, distinct, evidence.SAMPLE_ROWS, rng).rows
     # The labels describe the data only if no embedding drew them, and they are not mere outliers.
     labels_count = not embedded and not only_outliers
     lists_repeats = len(distinct.rows) < DISTINCT_PER_CLUSTER * labeling.n_clusters
-    scores_count = labels_count and (not lists_repeats or are_point_masses(distinct, sample))
-    if scores_count and _are_plainly_apart(fitted.silhouette):
+    scores_count = not lists_repeats or evidence.are_point_masses(distinct, sample)
+    if labels_count and scores_count and _are_plainly_apart(fitted.silhouette):
         return None
-    if len(sample) < 3 * FEWEST_ROWS:
+    if len(sample) < 3 * evidence.FEWEST_ROWS:
         raise Skipped("there are too few distinct rows to tell")
-    evidence = weigh_evidence(data, sample, rng, exam.threads)
-    if evidence.is_clear or has_small_clusters(data, distinct.rows, rng, exam.threads):
+    found = evidence.weigh_evidence(data, sample, rng, exam.threads)
+    if found.is_clear or evidence.has_small_clusters(data, distinct.rows, rng, exam.threads):
         return None
     if labels_count and shape.has_gaps(exam):
         return None
@@ -70,7 +63,7 @@ def check(exam: Examination) -> str | None:
     subject = "Apart from the outliers, the data" if only_outliers else "The data"
     return (
         f"{subject}{where} is not clearly easier to divide than data without clusters: a "
-        f"partition breaks {percent(evidence.broken)} of the links between neighbours, against "
-        f"{percent(evidence.broken_in_references)}. Treat it as one group (k=1), or try other "
+        f"partition breaks {percent(found.broken)} of the links between neighbours, against "
+        f"{percent(found.broken_in_references)}. Treat it as one group (k=1), or try other "
         "features or scaling."
     )

@@ -6,11 +6,12 @@ from scipy import sparse
 
 from ..._distances.centres import group_means, indicators
 from ..._features.encoding import is_identifier
-from ..._inputs.arrays import Points, dense, shape_of, squared_lengths
+from ..._inputs.arrays import dense, is_sparse, shape_of, squared_lengths
 from ..._inputs.columns import Column, read_columns
 from ..._inputs.refusals import NestedCellError
 from ..._inputs.repeats import expand_weights
 from ..._inputs.tables import take_rows, with_column_reordered
+from ..._runtime.types import Points
 from ..examination import Examination, Skipped
 
 SAMPLE_ROWS = 3000
@@ -56,7 +57,7 @@ def _influence(exam: Examination, rows: NDArray, place: int, groups: NDArray) ->
     table = take_rows(exam.fitted.X, rows)
     tables = table, with_column_reordered(table, place, shuffled)
     points = [metric.transform(space.scored(space.enter(X))) for X in tables]
-    both = sparse.vstack(points, format="csr") if sparse.issparse(points[0]) else np.vstack(points)
+    both = sparse.vstack(points, format="csr") if is_sparse(points[0]) else np.vstack(points)
     both = both if (placed := metric.coordinates(both)) is None else placed
     before, after = both[: len(rows)].astype(float), both[len(rows) :].astype(float)
     within = squared_lengths(before - before[shuffled]).sum()
@@ -65,7 +66,7 @@ def _influence(exam: Examination, rows: NDArray, place: int, groups: NDArray) ->
 
 def check(exam: Examination) -> str | None:
     fitted, raw = exam.fitted, exam.fitted.X
-    if sparse.issparse(raw) or len(shape_of(raw)) != 2 or not fitted.data.direct.kernel.sortable:
+    if is_sparse(raw) or len(shape_of(raw)) != 2 or not fitted.data.direct.kernel.sortable:
         raise Skipped("X is not a table of named or numbered columns")
     if not fitted.space.takes_new_rows:
         raise Skipped("the preprocessing cannot transform new rows")

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from ..._clusterers.pipelines import Params, final_step
-from ..._inputs.arrays import TableLike, shape_of
+from ..._clusterers.pipelines import final_step
+from ..._inputs.arrays import shape_of
 from ..._inputs.sampling import WeightedRows, sample_rows
 from ..._inputs.weights import Weights
 from ..._metrics.labeling import Labeling
 from ..._model.fitted import FittedClustering
 from ..._model.recipe import FitInputs, FitResult, Recipe, Resample
+from ..._runtime.types import Params, TableLike
 from ..._search.estimators import EstimatorRecipe
 from ..._search.fits import run_jobs
 from ..examination import Examination, Skipped, listed, overlaps

@@ -23,11 +23,11 @@ FLOAT32_UNDERFLOW = 1e-30
 
 def middle(rows: Array) -> Array:
     """About the mean of some rows. A plain sum would lose a large offset's digits."""
-    some = rows[:: max(1, len(rows) // 64)]
-    offset = (some - some[0]).mean(0)
+    some = rows[:: max(1, len(rows) // 64)]  # as any origin will do, these need be no sample
+    offset = (some - rows[0]).mean(0)
     # Rounded to 8 bits (Veltkamp's split), it keeps the distances of small integers exact.
     stretched = offset * (2.0 ** (16 if rows.itemsize == 4 else 45) + 1)
-    return some[0] + (stretched - (stretched - offset))
+    return rows[0] + (stretched - (stretched - offset))
 
 
 class Anchored:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.metrics import pairwise
 
-from ..._inputs.arrays import Points, dense, used_columns
+from ..._inputs.arrays import dense, is_sparse, used_columns
 from ..._runtime.threads import openmp_threads
+from ..._runtime.types import Points
 from ..backend import Array
 from ..interface import Kernel, Measure, PreparedData, Rows, SelfPairs
 
@@ -48,15 +48,12 @@ def _nan_euclidean(
     return total if squared else np.sqrt(total, out=total)
 
 
-_OUR_OWN: dict[object, Callable] = {
-    "minkowski": _minkowski,
-    "nan_euclidean": _nan_euclidean,
-}
+_OUR_OWN: dict[object, Callable] = {"minkowski": _minkowski, "nan_euclidean": _nan_euclidean}
 
 
 def _measured_columns(data: PreparedData) -> Points:
     narrow = data.metric.name in _IGNORE_ZEROS and "w" not in data.metric.params
-    if narrow and sparse.issparse(data.points):
+    if narrow and is_sparse(data.points):
         return data.cached("used columns", lambda: used_columns(data.points))
     return data.points
 
@@ -71,19 +68,19 @@ class GeneralKernel(Kernel):
 
     @staticmethod
     def nanoseconds(data: PreparedData) -> float:
-        if data.metric.name == "manhattan" and sparse.issparse(data.points):
-            return 10 * data.points.nnz / data.n + 1
+        if data.metric.name == "manhattan" and is_sparse(data.points):
+            return 10 * data.width + 1
         cheap = data.metric.name in ("manhattan", "chebyshev", "hamming")
         return 1 + _measured_columns(data).shape[1] * (0.25 if cheap else 2)
 
     @staticmethod
     def row_bytes(data: PreparedData) -> int:
-        if data.metric.name == "manhattan" and sparse.issparse(data.points):
+        if data.metric.name == "manhattan" and is_sparse(data.points):
             return 0
         return 32 * int(np.prod(_measured_columns(data).shape[1:]))
 
     def pairs(self, left: Points, right: Points) -> NDArray:
-        if sparse.issparse(left):
+        if is_sparse(left):
             if self.metric == "manhattan":
                 with openmp_threads(1):
                     return pairwise.manhattan_distances(left, right)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils.extmath import safe_sparse_dot
 
 from ..._inputs.arrays import squared_lengths, used_columns
@@ -14,6 +15,7 @@ from .euclidean import Anchored
 
 class SparseEuclideanKernel(Kernel):
     foldable = True
+    points: sparse.csr_array
 
     def __init__(self, data: PreparedData, order: NDArray | None) -> None:
         super().__init__(data, order)
@@ -27,11 +29,11 @@ class SparseEuclideanKernel(Kernel):
 
     @staticmethod
     def nanoseconds(data: PreparedData) -> float:
-        return 3 + 0.05 * data.points.nnz / data.n
+        return 3 + 0.05 * data.width
 
     @staticmethod
     def row_bytes(data: PreparedData) -> int:
-        return 32 * data.points.nnz // data.n
+        return int(32 * data.width)
 
     def against(self, sources: Rows, scratch: Array) -> Measure:
         anchored = Anchored(CPU, self.dense[sources], self.dtype, self.lengths[sources])

@@ -2,8 +2,8 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from ..._inputs.arrays import is_sparse
 from ..backend import Array
 from ..interface import Kernel, Measure, PreparedData, Rows
 from .euclidean import EuclideanKernel
@@ -11,7 +11,7 @@ from .sparse_euclidean import SparseEuclideanKernel
 
 
 def _roots(data: PreparedData) -> type[Kernel]:
-    return SparseEuclideanKernel if sparse.issparse(data.points) else EuclideanKernel
+    return SparseEuclideanKernel if is_sparse(data.points) else EuclideanKernel
 
 
 class SquaredKernel(Kernel):

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from ..._runtime.memory import budget, pieces
 from ..interface import ClusterSumsQuery, PreparedData
@@ -51,7 +50,7 @@ def projection(data: PreparedData) -> NDArray:
     """Each row's place along one arbitrary direction."""
 
     def project() -> NDArray:
-        direction = np.random.default_rng(0).standard_normal(data.points.shape[1])
+        direction = np.random.default_rng(0).standard_normal(data.points.shape[1:])
         return data.points @ direction.astype(data.points.dtype)
 
     return data.cached("projection", project)
@@ -76,10 +75,8 @@ def _repeats(data: PreparedData, order: NDArray, codes: NDArray) -> NDArray:
     keys = projection(data)[order]
     suspects = (keys[1:] == keys[:-1]).nonzero()[0] + 1
     points = data.points
-    is_sparse = sparse.issparse(points)
-    width = points.nnz / data.n if is_sparse else points.shape[1]
     equal = np.empty(len(suspects), bool)
-    for piece in pieces(len(suspects), budget() / (64 * (1 + width + len(codes)))):
+    for piece in pieces(len(suspects), budget() / (64 * (1 + data.width + len(codes)))):
         at = suspects[piece]
         differ = points[order[at]] != points[order[at - 1]]
         differ = differ.sum(axis=1) > 0

@@ -10,8 +10,8 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from ..._inputs.arrays import is_sparse
 from ..._runtime.memory import budget, pieces
 from ..._runtime.workers import map_threads
 from .. import tuning
@@ -25,7 +25,7 @@ def _block_width(n: int) -> int:
 
 
 def cost(data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
-    if sparse.issparse(data.points):
+    if is_sparse(data.points):
         return np.inf
     (n, d), clusters = data.points.shape, sum(counts)
     setup = tuning.SORTED_SETUP_TIME * -(-d // _block_width(n))

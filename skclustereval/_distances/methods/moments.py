@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._inputs.arrays import Points, dense, squared_lengths, used_columns
+from ..._inputs.arrays import dense, is_sparse, squared_lengths, used_columns
 from ..._runtime.memory import budget, pieces
+from ..._runtime.types import Points
 from ..._runtime.workers import map_threads
 from ..interface import ClusterSumsQuery, PreparedData, Rows
 from ..kernels.euclidean import middle
@@ -28,13 +29,13 @@ class CenteredPoints:
     """Float64 coordinates near the origin, in which to take moments."""
 
     def __init__(self, points: Points, weights: NDArray) -> None:
-        self.is_sparse = sparse.issparse(points)
-        self.points, self.weights = used_columns(points) if self.is_sparse else points, weights
+        self.are_sparse = is_sparse(points)
+        self.points, self.weights = used_columns(points) if self.are_sparse else points, weights
         self.coordinates = self.place()
         self.lengths = squared_lengths(self.coordinates)
 
     def place(self) -> Points:
-        return self.points if self.is_sparse else self.relative(self.points, middle(self.points))
+        return self.points if self.are_sparse else self.relative(self.points, middle(self.points))
 
     def relative(self, rows: NDArray, anchor: NDArray) -> NDArray:
         """Coordinates of dense rows from an anchor, accurate however near they are."""
@@ -47,7 +48,7 @@ class CenteredPoints:
         centroids, squares = np.zeros((count, self.points.shape[1])), np.zeros((count, 1))
         for run in pieces(len(codes), RUN):
             members = Membership(codes[None, run], self.weights[run], np.float64)
-            if self.is_sparse:
+            if self.are_sparse:
                 members.matrix = sparse.csr_array(members.matrix)
             members.add(self.coordinates[run], centroids)
             members.add(self.lengths[run, None], squares)
@@ -58,7 +59,7 @@ class CenteredPoints:
         self, rows: Rows, centroids: NDArray, squares: NDArray
     ) -> tuple[NDArray, NDArray]:
         """Mean squared distances (clusters, rows), and the size of their terms."""
-        if self.is_sparse:
+        if self.are_sparse:
             means = np.ascontiguousarray((self.coordinates[rows] @ centroids.T).T)
         else:
             means = centroids @ self.coordinates[rows].T
@@ -71,7 +72,7 @@ class CenteredPoints:
         """Mean squared distances from `rows` to one cluster, free of cancellation."""
         points, weights = self.points, self.weights[members]
         anchor = members[weights.argmax(keepdims=True)]
-        if self.is_sparse:  # only the columns in use need to be dense
+        if self.are_sparse:  # only the columns in use need to be dense
             points = points[np.concatenate([members, rows])]
             points = points[:, np.unique(points.indices)]
             anchor = weights.argmax(keepdims=True)
@@ -102,8 +103,7 @@ class MomentMethod:
     QUADRATIC = False
 
     def cost(self, data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
-        points = data.points
-        width = 10 * points.nnz / data.n if sparse.issparse(points) else points.shape[1]
+        width = 10 * data.width if is_sparse(data.points) else data.width
         return len(counts) * data.n * (20 + width) + n_targets * sum(counts) * (5 + width / 30)
 
     def run(self, data: PreparedData, query: ClusterSumsQuery) -> None:
@@ -136,7 +136,7 @@ def _sum_group(
     codes = query.codes[labeling].astype(np.intp) - group.start
     codes[(codes < 0) | (codes >= count)] = -1
     totals, centroids, squares = centered.moments(codes, count)
-    if centered.is_sparse:
+    if centered.are_sparse:
         centroids = np.asfortranarray(centroids)
     all_totals = np.bincount(codes + 1, weights, count + 1)[1:]
 

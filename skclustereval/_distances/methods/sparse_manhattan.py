@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from ..._inputs.arrays import dense
+from ..._inputs.arrays import dense, is_sparse
 from ..._runtime.memory import pieces
 from .. import tuning
 from ..interface import ClusterSumsQuery, PreparedData
@@ -20,13 +20,13 @@ QUADRATIC = False
 
 
 def cost(data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
-    if not sparse.issparse(data.points):
+    if not is_sparse(data.points):
         return np.inf
     return (data.points.nnz + data.n) * (200 + 20 * sum(counts)) + 2e5 * sum(counts)
 
 
 def run(data: PreparedData, query: ClusterSumsQuery) -> None:
-    n, entries, by_column = data.n, data.points.tocoo(), data.points.tocsc()
+    n, entries, by_column = data.n, sparse.coo_array(data.points), sparse.csc_array(data.points)
     runs = 2 * entries.col.astype(np.intp) + (entries.data < 0)
     order = np.lexsort((np.abs(entries.data), runs))
     rows, all_sizes, runs = entries.row[order], np.abs(entries.data[order]), runs[order]

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._inputs.arrays import Points, dense, scale_rows, squared_lengths
+from ..._inputs.arrays import bounded_rows, dense, is_sparse, scale_rows, squared_lengths
 from ..._inputs.weights import Weights
+from ..._runtime.types import Points
 from ..backend import Array
 from ..interface import Measure, PreparedData, Rows, SelfPairs
 from ..kernels.squared import SquaredKernel
@@ -51,23 +52,15 @@ class Correlation(Cosine):
     parameters = ("w",)
 
     def fit(self, rows: Points, weights: Weights) -> Points:
-        self.stays_sparse = sparse.issparse(rows) and not self.params
+        self.stays_sparse = is_sparse(rows) and not self.params
         if self.stays_sparse:
             self.kernel, self.methods = _SparseKernel, (moments.MomentMethod(_SparseRows),)
         return self.place(rows)
 
     def place(self, rows: Points) -> Points:
-        d = rows.shape[1]
         if self.stays_sparse:
-            rows = sparse.csr_array(rows, dtype=np.float64)
-            sizes = dense(abs(rows).max(axis=1)).ravel()
-            rows = scale_rows(rows, 1 / np.where(sizes > 0, sizes, 1))
-            means, stored, offsets = rows.sum(axis=1) / d, np.diff(rows.indptr), rows.copy()
-            offsets.data -= means.repeat(stored)
-            norms = np.sqrt(squared_lengths(offsets) + (d - stored) * means**2)
-            _check_varied(norms > 0)
-            along = sparse.csr_array(d**0.5 * means[:, None])
-            return scale_rows(sparse.hstack([rows, along], format="csr"), 1 / norms)
+            return _with_part_along_ones(sparse.csr_array(rows, dtype=np.float64))
+        d = rows.shape[1]
         shares = self.column_vector("w", d) if self.params else np.ones(d)
         wide = dense(rows).astype(np.promote_types(rows.dtype, float))
         centred = (wide - wide[:, [shares.argmax()]]).astype(float, copy=False)
@@ -75,6 +68,16 @@ class Correlation(Cosine):
         centred *= np.sqrt(shares)
         _check_varied(centred.any(axis=1))
         return centred
+
+
+def _with_part_along_ones(rows: sparse.csr_array) -> sparse.csr_array:
+    rows, d = bounded_rows(rows), rows.shape[1]
+    means, stored, offsets = rows.sum(axis=1) / d, np.diff(rows.indptr), rows.copy()
+    offsets.data -= means.repeat(stored)
+    norms = np.sqrt(squared_lengths(offsets) + (d - stored) * means**2)
+    _check_varied(norms > 0)
+    along = sparse.csr_array(d**0.5 * means[:, None])
+    return scale_rows(sparse.hstack([rows, along], format="csr"), 1 / norms)
 
 
 def _check_varied(varies: NDArray) -> None:

@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._inputs.arrays import Points, dense, scale_rows, squared_lengths
+from ..._inputs.arrays import dense, rows_for_origin, scale_rows, squared_lengths
 from ..._inputs.weights import Weights
 from ..._runtime.memory import pieces
+from ..._runtime.types import Points
 from ..backend import Array
 from ..interface import Measure, PreparedData, Rows, SelfPairs
 from ..kernels.squared import SquaredKernel
@@ -51,9 +52,9 @@ class Directions(moments.CenteredPoints):
 
     def place(self) -> Points:
         points = self.points
-        if not self.is_sparse:
+        if not self.are_sparse:
             full = (~self.empty).nonzero()[0]
-            some = full[:: max(1, len(full) // 64)]
+            some = rows_for_origin(full)
             units = scale_rows(points[some], 1 / self.norms[some])
             if len(some) and (units.mean(axis=0) ** 2).sum() > 1 - 10 * moments.RISK:
                 # All rows point one way, as offset data does.

@@ -5,8 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..._inputs.arrays import Points, TableLike
 from ..._inputs.weights import Weights
+from ..._runtime.types import Points, TableLike
 from ..interface import Metric, PreparedData
 from ..methods import density
 

@@ -3,16 +3,17 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import combinations, product
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from scipy.spatial.distance import squareform
 
-from ..._inputs.arrays import Points, TableLike, canonical_csr, dense, shape_of
+from ..._inputs.arrays import canonical_csr, dense, is_sparse, shape_of
 from ..._inputs.columns import read_cells
 from ..._inputs.numbers import TextError, largest_magnitude, read_numbers
 from ..._inputs.refusals import check_not_empty, check_two_dimensional
+from ..._runtime.types import Points, TableLike
 from ..interface import Metric, PreparedData
 from ..kernels.general import GeneralKernel
 from ..methods import tiles
@@ -27,7 +28,7 @@ class FunctionKernel(GeneralKernel):
         self.function: Callable = partial(self.metric, **self.params)
         # scikit-learn hands a function sparse rows. Most take dense ones, which are quicker.
         self.keeps_sparse = False
-        if sparse.issparse(self.points):
+        if is_sparse(self.points):
             try:
                 self.pairs(self.points[:1], self.points[-1:])
             except (AttributeError, IndexError, TypeError, ValueError):
@@ -62,7 +63,7 @@ class Function(Metric):
     kernel = FunctionKernel
 
     def read(self, X: TableLike) -> Points:
-        if sparse.issparse(X):
+        if is_sparse(X):
             rows = canonical_csr(X).astype(np.float64)
         elif _is_ragged(X):
             return np.fromiter((_numbers_or_cells(series) for series in X), object, len(X))
@@ -72,14 +73,14 @@ class Function(Metric):
             check_two_dimensional(rows, X)
         check_not_empty(rows)
         if rows.dtype.kind == "f":
-            largest_magnitude(rows if sparse.issparse(rows) else _without_padding(rows), X)
+            largest_magnitude(rows if is_sparse(rows) else _without_padding(rows), X)
         return rows
 
     def place(self, rows: Points) -> Points:
         return rows.astype(np.float64, copy=False) if rows.dtype.kind == "f" else rows
 
 
-def _is_ragged(X: TableLike) -> bool:
+def _is_ragged(X: Any) -> TypeGuard[Sequence]:
     if len(shape_of(X)) > 1 or not all(np.ndim(row) for row in X):
         return False
     return hasattr(X, "shape") or len({np.shape(row) for row in X}) > 1

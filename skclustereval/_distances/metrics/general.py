@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._inputs.arrays import Points, TableLike, dense
+from ..._inputs.arrays import dense
 from ..._inputs.columns import read_columns
 from ..._inputs.numbers import TextError, faults_of, largest_magnitude
 from ..._inputs.refusals import check_not_empty
+from ..._runtime.types import Points, TableLike
 from .numeric import NumericMetric
 
 

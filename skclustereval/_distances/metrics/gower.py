@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from ..._inputs.arrays import Points, TableLike
 from ..._inputs.columns import Column, read_columns
 from ..._inputs.numbers import faults_of, from_columns
 from ..._inputs.refusals import check_not_empty
 from ..._inputs.weights import Weights
 from ..._runtime.memory import pieces
+from ..._runtime.types import Points, TableLike
 from ..interface import ClusterSumsQuery, Metric, PreparedData
 from ..kernels.general import GeneralKernel, column_gaps
 from ..methods import manhattan, tiles

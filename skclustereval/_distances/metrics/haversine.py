@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._inputs.arrays import Points, TableLike, dense
+from ..._inputs.arrays import dense
+from ..._runtime.types import Points, TableLike
 from ..backend import Array
 from ..interface import Measure, PreparedData, Rows, SelfPairs
 from ..kernels.euclidean import EuclideanKernel

@@ -3,10 +3,10 @@
 import math
 
 import numpy as np
-from scipy import sparse
 
-from ..._inputs.arrays import Points
+from ..._inputs.arrays import is_sparse
 from ..._inputs.weights import Weights
+from ..._runtime.types import Points
 from ..kernels.euclidean import EuclideanKernel
 from ..kernels.sparse_euclidean import SparseEuclideanKernel
 from ..kernels.squared import SquaredKernel
@@ -19,7 +19,7 @@ class Euclidean(ScaledMetric):
 
     def fit(self, rows: Points, weights: Weights) -> Points:
         points = super().fit(rows, weights)
-        if sparse.issparse(points):
+        if is_sparse(points):
             self.kernel, self.methods = SparseEuclideanKernel, (tiles,)
         else:  # along one column, Euclidean distance is Manhattan distance
             linear = (manhattan,) if points.shape[1] == 1 else ()
@@ -52,5 +52,5 @@ class Minkowski(ScaledMetric):
 
     def shift_for(self, points: Points, largest: float) -> int:
         """Any power may be taken of the differences, so bring those near 1."""
-        spans = points if sparse.issparse(points) else points / 2 - points[0] / 2
+        spans = points if is_sparse(points) else points / 2 - points[0] / 2
         return math.frexp(float(abs(spans).max()))[1]

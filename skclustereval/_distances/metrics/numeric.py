@@ -5,13 +5,13 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from ..._inputs.arrays import Points, TableLike
+from ..._inputs.arrays import is_sparse, rows_for_origin
 from ..._inputs.numbers import largest_magnitude, read_numbers
 from ..._inputs.refusals import check_not_empty
 from ..._inputs.weights import Weights
 from ..._runtime.notices import warn
+from ..._runtime.types import Points, TableLike
 from ..interface import Kernel, Method, Metric
 from ..kernels.general import GeneralKernel
 from ..methods import tiles
@@ -102,6 +102,6 @@ class ScaledMetric(NumericMetric):
         return points * 2.0**-half * 2.0 ** (half - self._shift)
 
     def coordinates(self, points: Points) -> Points:
-        if sparse.issparse(points):
+        if is_sparse(points):
             return points
-        return points - np.median(points[:: max(1, len(points) // 64)], axis=0)
+        return points - np.median(rows_for_origin(points), axis=0)

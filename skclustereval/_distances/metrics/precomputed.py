@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from ..._inputs.arrays import Points, TableLike, canonical_csr, dense
+from ..._inputs.arrays import canonical_csr, dense, is_sparse
 from ..._inputs.numbers import read_numbers
+from ..._runtime.types import Points, TableLike
 from ..backend import Array
 from ..interface import Kernel, Measure, Metric, PreparedData, Rows, SelfPairs
 from ..methods import tiles
@@ -141,7 +141,7 @@ class Precomputed(Metric):
     kernel = PrecomputedKernel
 
     def read(self, X: TableLike) -> Points:
-        if sparse.issparse(X) and X.ndim == 2:
+        if is_sparse(X) and X.ndim == 2:
             stored, n = canonical_csr(X).tocoo(), X.shape[0]
             if X.shape[1] == n and (stored.row != stored.col).sum() < n * (n - 1):
                 raise ValueError(
@@ -151,7 +151,7 @@ class Precomputed(Metric):
                 )
             X = X.toarray()
         # Tiles are converted as they are read, which saves a copy of the matrix.
-        plain = type(X) in (np.ndarray, np.memmap) and X.dtype.kind in "iuf"
+        plain = type(X) in (np.ndarray, np.memmap) and np.asarray(X).dtype.kind in "iuf"
         distances = np.asarray(X) if plain else dense(read_numbers(X, any_shape=True).rounded)
         count_rows(distances)
         _check_diagonal(distances)
@@ -165,7 +165,7 @@ class Precomputed(Metric):
 
 
 def looks_like_distances(points: Points) -> bool:
-    if sparse.issparse(points) or points.shape != (len(points), len(points)):
+    if is_sparse(points) or points.shape != (len(points), len(points)):
         return False
     corner = points[:256, :256]
     rounding = ROUNDING * corner.max()

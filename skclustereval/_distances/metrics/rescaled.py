@@ -4,20 +4,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ..._inputs.arrays import Points, dense
+from ..._inputs.arrays import dense, is_sparse
 from ..._inputs.weights import Weights
+from ..._runtime.types import Points
 from .minkowski import Euclidean, Squared
 
 
 def _origin(rows: Points, weights: Weights) -> NDArray:
     """A row to measure from, so that an offset costs no digits. Sparse rows stay put."""
-    if sparse.issparse(rows):
+    if is_sparse(rows):
         return np.zeros(rows.shape[1])
     return rows[weights.values.argmax()].astype(np.promote_types(rows.dtype, float))
 
 
 def _times(rows: Points, origin: NDArray, factors: NDArray) -> Points:
-    if sparse.issparse(rows) and not origin.any():
+    if is_sparse(rows) and not origin.any():
         return sparse.csr_array(rows @ sparse.diags_array(factors))
     return (dense(rows) - origin).astype(float) * factors
 
@@ -57,7 +58,7 @@ class Standardised(Euclidean):
         else:
             (unit, sizes), (shares, bessel) = _unit_columns(rows, self.origin), _shares(weights)
             mean = shares @ unit
-            if sparse.issparse(unit):
+            if is_sparse(unit):
                 absent = (1 - shares @ (unit != 0)).clip(0)
                 unit.data -= mean[unit.indices]
                 variances = shares @ unit**2 + np.where(absent > 1e-12, absent, 0) * mean**2
