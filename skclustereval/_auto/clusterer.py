@@ -77,8 +77,8 @@ class AutoClusterer(BaseSelector):
         The metric of all reported scores.
     results_ : dict of ndarray
         As in `SilhouetteKSelector`, with `algorithm` in place of `k`, and with the
-        rule's `modularity` and `agreement`. The winner has rank 1, though another
-        candidate may have a higher silhouette.
+        rule's `modularity`, `agreement` and, on flat data, `isolation`. The winner has
+        rank 1, though another candidate may have a higher silhouette.
     sample_scores_ : ndarray of shape (n_samples,)
         Each row's silhouette. Where scoring all rows would take over a few seconds,
         only a sample is scored, as with ``n_scored="auto"``, and the rest are NaN.

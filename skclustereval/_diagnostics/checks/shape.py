@@ -42,6 +42,6 @@ def check(exam: Examination) -> str | None:
     otherwise = "Run SilhouetteSearch over HDBSCAN, with metric='density' over this metric."
     advice = way_to_groups(exam, other, otherwise)
     return (
-        f"Gaps in the density set {groups.sound.count} groups apart, and the winner parts "
-        f"{cut:.0%} of the rows from their group. {advice}"
+        f"Gaps in the density set {groups.sound.count} groups apart, and {cut:.0%} of the rows "
+        f"lie outside their group's main cluster. {advice}"
     )
