@@ -93,3 +93,8 @@ def test_importing_loads_no_extra():
     code = "import sys, skclustereval; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"matplotlib", "torch", "cupy", "distributed"} & set(loaded)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_each_layer_has_tests_of_its_own(layer):
+    assert list((Path(__file__).parent / layer.lstrip("_")).glob("test_*.py"))

@@ -4,7 +4,9 @@ When a release stores something new, run `python tests/test_stored.py` on the ol
 the newest scikit-learn.
 """
 
+import copy
 import gzip
+import io
 import pickle
 import re
 import warnings
@@ -217,6 +219,9 @@ def test_other_stored_objects_work(release):
         assert_array_equal(assigner.predict(rows), answers[0])
         assert_array_equal(assigner.is_novel(rows), answers[1])
         assert_allclose(assigner.score_samples(rows), answers[2], rtol=0, atol=1e-9)
+    if "batch" in stored:
+        assert stored["batch"]["true"] is stored["batch"][0]
+        assert stored["ksearch"].get_amount() == stored["ksearch"].process().get_amount() == 3
     for profile, text in stored.get("profiles", ()):
         assert str(profile) == text
 
@@ -242,6 +247,86 @@ def test_choose_repeats_the_fits_of_version_0_2_on_repeated_rows():
     selector, X = load("0.2.0")["repeats"]
     for index, labels in enumerate(selector.candidate_labels_):
         assert_array_equal(selector.choose(X, index=index).predict(X), labels)
+
+
+# The format: each stored class, and its fields. Public classes also store their public attributes.
+FIELDS = {
+    "AriScorer": "predict_params unlabeled",
+    "AutoClusterer": "_record",
+    "Cells": "cells centres rows",
+    "Checksums": "columns in_any_order in_order is_reliable",
+    "ClusterAssigner": "_clusters _labeller _novelty _stored",
+    "ColumnChecksums": "in_any_order in_order is_varied",
+    "EstimatorRecipe": "estimator fit_params k_name varying",
+    "KMedians": "labels_ n_clusters random_state",
+    "Labeller": "exceptions model params renaming",
+    "NearestRows": "codes rows space voters weights",
+    "Novelty": "follows_model threshold usual_reach",
+    "PortfolioClusterer": "axes_ cells_ labels_ metric model_ "
+    "origins_ params projection_ random_state sample_labels_",
+    "PortfolioRecipe": "k_values metric",
+    "Projection": "axes columns directional dtype middle origin size",
+    "Record": "best_index candidate_labels checksums follows_gaps labeller levels near noise "
+    "reason recipe results scoring silhouette space values weights",
+    "ScoringOptions": "average n_jobs n_scored random_state",
+    "SilhouetteKSelector": "_record",
+    "SilhouetteScorer": "average metric metric_params n_jobs "
+    "n_scored noise_label predict_params random_state score_on",
+    "SilhouetteSearch": "_record",
+    "Space": "metric metric_params outer score_on steps",
+    "TableEncoder": "category_weight_ n_features_in_ steps_ treatments_",
+}
+
+
+class Collector(pickle.Unpickler):
+    """Notes what of ours a pickle names, and keeps each object that it restores."""
+
+    def __init__(self, data):
+        super().__init__(io.BytesIO(data))
+        self.named, self.restored = set(), []
+
+    def find_class(self, module, name):
+        found = super().find_class(module, name)
+        if not module.startswith("skclustereval._"):
+            return found
+        self.named.add(f"{module}.{name}")
+        return lambda kind: self.restored.append(found(kind)) or self.restored[-1]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_pickle_names_one_function_and_these_fields():
+    collector = Collector(pickle.dumps(make()))
+    collector.load()
+    assert collector.named == {"skclustereval._runtime.stored.restore"}
+    found = {}
+    for each in collector.restored:
+        names = set(each.__getstate__()) - {"_format"}
+        if type(each).__name__ in ours.__all__:
+            names = {name for name in names if name.startswith("_")}
+        found.setdefault(type(each).__name__, set()).update(names)
+    assert {kind: " ".join(sorted(names)) for kind, names in found.items() if names} == FIELDS
+
+
+class Subclass(ours.SilhouetteKSelector):
+    def __init__(self, note="", k_values=None):
+        super().__init__(k_values=k_values, random_state=0)
+        self.note = note
+
+
+@pytest.mark.parametrize(
+    "copier", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_a_users_subclass_stays_one(copier):
+    _, X = repeats()
+    selector = Subclass("mine", [2, 3, 99]).fit(X)
+    copied = copier(selector)
+    assert (type(copied), copied.note) == (Subclass, "mine")
+    assert_array_equal(copied.predict(X), selector.labels_)
+
+
+def test_a_class_from_a_later_version_is_refused():
+    with pytest.raises(ValueError, match="later version"):
+        pickle.loads(pickle.dumps(ours.NoSplit()).replace(b"NoSplit", b"Unknown"))
 
 
 def test_unfitted_estimators_open():
@@ -277,6 +362,10 @@ def test_each_algorithm_predicts_as_it_did(release):
         assert_array_equal(assigner.predict(new), answers[0])
         assert_array_equal(assigner.is_novel(new), answers[1])
         assert_allclose(assigner.score_samples(new), answers[2], rtol=0, atol=1e-9)
+        for index in {*auto.levels_[1:], np.nanargmax(auto.results_["score"])}:
+            assert_array_equal(
+                auto.choose(X, index=index).predict(X), auto.candidate_labels_[index]
+            )
 
 
 if __name__ == "__main__":

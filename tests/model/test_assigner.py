@@ -242,3 +242,18 @@ POINTS, LABELS = make_blobs(40, centers=[[0, 0], [9, 9]], random_state=0)
 def test_clear_errors(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_novelty_follows_the_cluster_that_predict_gives():
+    rng = np.random.default_rng(0)
+    X = np.r_[rng.uniform(0, 1, 900), rng.uniform(2, 60, 900)][:, None]
+    labels = (X[:, 0] > 1.5).astype(int)
+    # The model gives the edge of the loose cluster to the tight one, whose rows all vote otherwise.
+    model = KMeans(2, init=[[0.5], [30]], n_init=1, max_iter=1).fit(X)
+    model.labels_, model.cluster_centers_ = labels, np.array([[0.5], [9.5]])
+    edge = np.linspace(3, 4.5, 20)[:, None]
+    by_model = ClusterAssigner.from_estimator(model, X)
+    by_vote = ClusterAssigner().fit(X, labels)
+    assert (set(by_model.predict(edge)), set(by_vote.predict(edge))) == ({0}, {1})
+    assert by_model.is_novel(edge).all()
+    assert by_vote.is_novel(edge).mean() < 0.2
