@@ -1,4 +1,4 @@
-"""Opening what earlier releases pickled. Nothing outside this module knows their formats.
+"""Opening what earlier releases pickled.
 
 Format 1 (version 0.1) kept a selector's fit in loose private attributes, and format 2 (version
 0.2) in two dicts. Both named each class by its module.
@@ -7,10 +7,10 @@ Format 1 (version 0.1) kept a selector's fit in loose private attributes, and fo
 import sys
 from dataclasses import fields, replace
 from importlib import import_module
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
-from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.cluster import HDBSCAN
 
 from ._auto.portfolio import PortfolioRecipe
 from ._clusterers.parameters import k_parameter
@@ -27,7 +27,7 @@ from ._model.recipe import Recipe
 from ._model.record import Record, record_of
 from ._model.space import Space
 from ._model.voting import NearestRows
-from ._runtime.stored import State, Stored, migrated
+from ._runtime.stored import State, Stored, from_format_2
 from ._runtime.types import TableLike
 from ._search.candidates import param_columns
 from ._search.estimators import EstimatorRecipe
@@ -63,20 +63,20 @@ for _old, _new in _MOVED.items():
     sys.modules[f"skclustereval.{_old}"] = import_module(f"skclustereval.{_new}")
 
 
-@migrated.register
+@from_format_2.register
 def _projection(blank: Projection, state: State) -> State:
     is_wide = len(state["middle"]) > 50
     return state | {"dtype": np.dtype(np.float32 if is_wide else np.float64)}
 
 
-@migrated.register
+@from_format_2.register
 def _profile(blank: ClusterProfile, state: State) -> State:
     count = len(state["table"]["effect"])
     added = {"known": np.ones(count), "beyond": np.full(count, None)}
     return state | {"table": state["table"] | added}
 
 
-@migrated.register
+@from_format_2.register
 def _assigner(blank: ClusterAssigner, state: State) -> State:
     if "rows_" not in state:
         return state
@@ -93,9 +93,10 @@ def _assigner(blank: ClusterAssigner, state: State) -> State:
     return state
 
 
-@migrated.register
+@from_format_2.register
 def _selector(blank: BaseSelector, state: State) -> State:
-    state = {each.name: each.default for each in fields(blank)} | state
+    state = {each.name: each.default for each in fields(cast(Any, blank))} | state
+    state.pop("_format", None)
     if isinstance(ks := state.get("k_values"), tuple) and len(ks) == 2:  # which is now refused
         state["k_values"] = list(ks)
     if "labels_" in state:
@@ -144,7 +145,7 @@ def _record_of_format_1(state: State) -> State:
     if "algorithm_" in state:
         state |= {"levels_": np.array([state["best_index_"]]), "preprocessing_": {}}
     setup = {
-        "estimator": KMeans(n_init=10) if state.get("estimator") is None else state["estimator"],
+        "estimator": "kmeans" if state.get("estimator") is None else state["estimator"],
         "varying": frozenset(varying_names(grid)),
         "k_name": next(iter(grid[0])) if "k" in results else k_parameter(state["best_estimator_"]),
         "shared_steps": old["head"],

@@ -234,6 +234,7 @@ def test_no_stored_pickle_needs_one_version_of_pandas(path):
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_an_autoclusterer_of_version_0_1():
     auto, rings = load("0.1.1")["selectors"][2]
+    assert auto.choose(rings, index=auto.best_index_).reason_.endswith("is your choice.")
     assert len(ours.profile_clusters(auto, np.c_[rings, rings[:, 0] > 0]).sizes) == 2
     moons, y = make_moons(300, noise=0.08, random_state=0)
     model = sklearn.clone(auto.best_estimator_).set_params(min_cluster_size=30, min_samples=15)
@@ -290,7 +291,7 @@ class Collector(pickle.Unpickler):
         if not module.startswith("skclustereval._"):
             return found
         self.named.add(f"{module}.{name}")
-        return lambda kind: self.restored.append(found(kind)) or self.restored[-1]
+        return lambda *kind: self.restored.append(found(*kind)) or self.restored[-1]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -300,7 +301,7 @@ def test_a_pickle_names_one_function_and_these_fields():
     assert collector.named == {"skclustereval._runtime.stored.restore"}
     found = {}
     for each in collector.restored:
-        names = set(each.__getstate__()) - {"_format"}
+        names = set(each.__getstate__())
         if type(each).__name__ in ours.__all__:
             names = {name for name in names if name.startswith("_")}
         found.setdefault(type(each).__name__, set()).update(names)
@@ -312,16 +313,21 @@ class Subclass(ours.SilhouetteKSelector):
         super().__init__(k_values=k_values, random_state=0)
         self.note = note
 
+    def __getstate__(self):
+        return dict(vars(self))
+
 
 @pytest.mark.parametrize(
     "copier", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
 )
 def test_a_users_subclass_stays_one(copier):
     _, X = repeats()
-    selector = Subclass("mine", [2, 3, 99]).fit(X)
+    weights = np.arange(len(X)) % 3
+    selector = Subclass("mine", [2, 3, 99]).fit(X, sample_weight=weights)
     copied = copier(selector)
     assert (type(copied), copied.note) == (Subclass, "mine")
     assert_array_equal(copied.predict(X), selector.labels_)
+    assert copied.choose(X, k=2).best_score_ == pytest.approx(selector.results_["score"][0])
 
 
 def test_a_class_from_a_later_version_is_refused():
@@ -334,6 +340,9 @@ def test_unfitted_estimators_open():
         assert pickle.loads(pickle.dumps(estimator)).get_params() == estimator.get_params()
     old = ours.SilhouetteKSelector.__new__(ours.SilhouetteKSelector)
     old.__setstate__({"estimator": None, "k_values": (2, 11)})  # as version 0.1 wrote it
+    assigner = ours.ClusterAssigner.__new__(ours.ClusterAssigner)
+    assigner.__setstate__(ours.ClusterAssigner(max_rows=9).get_params())  # as version 0.2 did
+    assert vars(assigner) == vars(ours.ClusterAssigner(max_rows=9))
     assert old.get_params() == ours.SilhouetteKSelector(k_values=[2, 11]).get_params()
 
 
@@ -343,10 +352,12 @@ def test_a_stored_autoclusterer_knows_its_range():
     assert narrow.choose(rings, k=3).n_clusters_ == 3
 
 
-@pytest.mark.parametrize("estimator", [ours.AutoClusterer, ours.ClusterAssigner])
-def test_a_later_format_is_refused(estimator):
+def test_a_later_format_is_refused(monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr("skclustereval._runtime.stored.FORMAT", 99)
+        stored = pickle.dumps(ours.AutoClusterer())
     with pytest.raises(ValueError, match="later version"):
-        estimator().__setstate__({"_format": 99})
+        pickle.loads(stored)
 
 
 @pytest.mark.parametrize("release", RELEASES[2:])

@@ -23,7 +23,7 @@ from .._model.recipe import FitInputs
 from .._model.record import Record, Results
 from .._model.space import Space
 from .._runtime.notices import warn
-from .._runtime.types import Estimator, Params, TableLike
+from .._runtime.types import Estimator, Params, Seed, TableLike
 from .._search.candidates import CandidateResult
 from .._search.strategies import read_k_values
 from .._selection.base import BaseSelector, Outcome, Plan
@@ -45,7 +45,7 @@ class AutoClusterer(BaseSelector):
     A table with text, dates or missing values is encoded and scaled for you. Purely
     numeric input keeps its own units, so scale its columns first if their units differ.
     The candidates are fitted and compared on at most 10,000 rows. To label new rows, a
-    graph or HDBSCAN winner stores those rows.
+    graph or HDBSCAN winner stores those rows, and so does a mixture that `choose` has taken.
 
     Parameters
     ----------
@@ -99,6 +99,9 @@ silhouette_, candidate_labels_, metric_params_
     k_values: Iterable[int] | None = None
     _: KW_ONLY
     metric: str = "auto"
+    n_jobs: int | None = None
+    random_state: Seed = None
+    verbose: int = 0
 
     def _prototype(self) -> Estimator:
         return KMeans()

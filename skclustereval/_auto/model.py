@@ -25,8 +25,8 @@ class PortfolioClusterer(Stored, ClusterMixin, BaseEstimator):
     """One of AutoClusterer's candidates.
 
     `model_` is the KMeans or GaussianMixture, which works along the principal `axes_` of
-    rescaled rows. The other algorithms store their sample of rows in `cells_`, to label new
-    rows by those nearby.
+    rescaled rows. The other algorithms, and a chosen mixture, store their sample of rows in
+    `cells_`, to label new rows by those nearby.
     """
 
     origins_: dict[int, int]

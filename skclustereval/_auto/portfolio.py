@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._algorithms.density import dense_groups
-from .._algorithms.mixtures import fit_mixture, mixture_of
+from .._algorithms.mixtures import fit_mixture
 from .._clusterers.pipelines import setting
 from .._distances.centres import indicators
 from .._distances.merging import cut
@@ -141,12 +141,10 @@ class Portfolio:
         return fits
 
     def model_for(self, params: Params, labels: NDArray) -> PortfolioClusterer:
-        """A model that labels rows as these labels do, whichever fit they come from."""
+        """From any fit's labels. Only KMeans' model follows from those, so the others vote."""
         own, fitted = labels[self.rows], None
         if params["algorithm"] == "KMeans":
             fitted = self.kmeans.model_for(params["n_clusters"], own)
-        elif params["algorithm"] == "GaussianMixture":
-            fitted = mixture_of(self.leading, own, self.inputs.seed)
         model = self._model(params, fitted, own)
         model.labels_ = labels
         return model

@@ -33,7 +33,7 @@ def leading_steps(estimator: Estimator) -> Pipeline | None:
 
 def without_search(estimator: Any) -> Any:
     """The winner of a fitted GridSearchCV or its kin; anything else as it is."""
-    while hasattr(estimator, "cv_results_"):
+    while hasattr(estimator, "cv_results_") and hasattr(estimator, "best_estimator_"):
         estimator = estimator.best_estimator_
     return estimator
 

@@ -186,7 +186,7 @@ def _time(kind: str, nanoseconds: float) -> np.datetime64 | np.timedelta64:
 def _shown(kind: str, a: float, b: float) -> Sequence[str]:
     """Two values, with few digits but enough to tell them apart."""
     if kind == "date":
-        unit = "D" if abs(a - b) > 2 * _UNITS["days"] else "s" if abs(a - b) > 2e9 else "us"
+        unit = next((name for name, size in _DATE_UNITS.items() if abs(a - b) > 2 * size), "us")
         return [str(_time(kind, x).astype(f"M8[{unit}]")).replace("T", " ") for x in (a, b)]
     if kind == "duration":
         longest = max(abs(a), abs(b))
@@ -201,3 +201,4 @@ def _text(x: float, digits: int) -> str:
 
 
 _UNITS = {"days": 86400e9, "hours": 3600e9, "minutes": 60e9, "seconds": 1e9}
+_DATE_UNITS = {"D": _UNITS["days"], "s": _UNITS["seconds"]}

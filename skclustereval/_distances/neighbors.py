@@ -1,7 +1,7 @@
 """Searching for near rows, by k-d tree or by tiles, under any metric."""
 
+import math
 from collections.abc import Callable, Iterator
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,19 +16,6 @@ from .methods.layout import projection
 from .methods.tiles import tile_side
 
 
-class Search(Protocol):
-    def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:
-        """Distances to, and numbers of, each row's k nearest `among`, in order."""
-
-    def reach(
-        self, rows: NDArray, among: NDArray, groups: NDArray, core: NDArray, best: NDArray
-    ) -> tuple[NDArray, NDArray, NDArray]:
-        """For each row, its lightest edge to another group: length, end, and a floor.
-
-        Edges that cannot beat `best[group]` may be missed; none is under the floor.
-        """
-
-
 def uses_tree(data: PreparedData) -> bool:
     points = data.points
     if data.metric.tree_power is None or is_sparse(points):
@@ -36,7 +23,7 @@ def uses_tree(data: PreparedData) -> bool:
     return points.shape[1] <= tuning.TREE_COLUMNS and points.dtype.itemsize <= 8
 
 
-def search_for(data: PreparedData, threads: int) -> Search:
+def search_for(data: PreparedData, threads: int) -> "Search":
     return (_TreeSearch if uses_tree(data.direct) else _TileSearch)(data.direct, threads)
 
 
@@ -76,12 +63,17 @@ class _TreeSearch:
         return lengths.reshape(len(rows), k), found.reshape(len(rows), k)
 
     def nearest(self, rows: NDArray, among: NDArray, k: int) -> tuple[NDArray, NDArray]:
+        """Distances to, and numbers of, each row's k nearest `among`, in order."""
         distances, found = self._query(self._tree(among), rows, k)
         return distances, among[found]
 
     def reach(
         self, rows: NDArray, among: NDArray, groups: NDArray, core: NDArray, best: NDArray
     ) -> tuple[NDArray, NDArray, NDArray]:
+        """For each row, its lightest edge to another group: length, end, and a floor.
+
+        Edges that cannot beat `best[group]` may be missed; none is under the floor.
+        """
         length, floor = np.full((2, len(rows)), np.inf)
         end, best = np.zeros(len(rows), np.intp), best.copy()
         for asking, others in _opposed(groups[rows], groups[among]):
@@ -183,13 +175,16 @@ class _TileSearch:
         return length, end, length
 
 
+Search = _TreeSearch | _TileSearch
+
+
 def smallest_in_tiles(
     count: int, tile_of: Callable[[NDArray], NDArray], among: NDArray, k: int, width: int
 ) -> tuple[NDArray, NDArray]:
     """The k smallest entries in each of `count` rows, and which of `among` they belong to."""
     distances, found = np.full((count, k), np.inf), np.zeros((count, k), np.intp)
     # Strided, so that even sorted data gives a tight limit after one tile.
-    stride = -(-len(among) // width)
+    stride = math.ceil(len(among) / width)
     for first in range(stride):
         some = among[first::stride]
         tile = tile_of(some)

@@ -23,7 +23,7 @@ from .._runtime.types import MetricLike, Params, Seed, TableLike, VectorLike
 from .._runtime.workers import check_n_jobs
 from .._structure.repeats import distinct_rows, sample_distinct
 from .fitted import FittedClustering
-from .novelty import Novelty
+from .novelty import calibrate
 from .row_limit import copy_within_limit
 from .sources import ClusteringLike, read_clustering
 from .voting import NearestRows, Placed
@@ -195,6 +195,11 @@ class ClusterAssigner(Stored, BaseEstimator):
 
     def _fit(self, fitted: FittedClustering) -> Self:
         space, labeller, room = copy_within_limit(fitted, self.max_rows)
+        if room is not None and room < (n_clusters := fitted.labeling.n_clusters):
+            raise ValueError(
+                f"max_rows={self.max_rows} leaves no row for some of the {n_clusters} clusters. "
+                f"Pass at least {2 * n_clusters}."
+            )
         space = replace(space, metric_params=fitted.data.metric.fixed_params())
         rng, codes = np.random.default_rng(draw_seed(self.random_state)), fitted.labeling.codes
         # Among its own copies, every stored row would seem nearer to the rest than a new one is.
@@ -210,7 +215,7 @@ class ClusterAssigner(Stored, BaseEstimator):
         self._labeller = labeller
         self._stored = NearestRows(self.rows_, weights.original, kept.codes, space)
         rate, follows_model = self.novelty_rate, labeller is not None
-        self._novelty = Novelty.of(self._stored, rate, follows_model, rng, self.n_jobs)
+        self._novelty = calibrate(self._stored, rate, follows_model, rng, self.n_jobs)
         return self
 
     def _rename(self, names: Names) -> None:

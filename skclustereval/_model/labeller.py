@@ -11,7 +11,6 @@ from .._clusterers.held_out import label_rows
 from .._clusterers.labelling import accepts, call
 from .._clusterers.pipelines import final_step, leading_steps, serves, transformed
 from .._inputs.fingerprint import rounded_row_hashes
-from .._inputs.tables import take_rows
 from .._runtime.stored import Stored
 from .._runtime.types import Estimator, Params, TableLike
 
@@ -57,9 +56,11 @@ class Labeller(Stored):
         return Labeller(final_step(self.model)).label(transformed(steps, X), weights, params)
 
     def repeating(self, X: TableLike, labels: NDArray) -> "Labeller":
-        """A labeller that gives the training rows exactly these labels."""
-        missed = (self.predict(X) != labels).nonzero()[0]
-        if not len(missed):
+        """A labeller that gives the training rows these labels, where equal rows have one."""
+        is_missed = self.predict(X) != labels
+        if not is_missed.any():
             return self
-        known, firsts = np.unique(rounded_row_hashes(take_rows(X, missed)), return_index=True)
-        return replace(self, exceptions=(known, labels[missed[firsts]]))
+        hashes = rounded_row_hashes(X)
+        is_missed &= ~np.isin(hashes, hashes[~is_missed])
+        known, firsts = np.unique(hashes[is_missed], return_index=True)
+        return replace(self, exceptions=(known, labels[is_missed][firsts]) if len(known) else None)

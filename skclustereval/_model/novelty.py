@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from .._inputs.sampling import sample_rows, share_out
@@ -24,37 +25,32 @@ class Novelty(Stored):
     # Whether a row is held to the cluster that a model predicts, or else to that of the vote.
     follows_model: bool
 
-    @classmethod
-    def of(
-        cls,
-        stored: NearestRows,
-        rate: float,
-        follows_model: bool,
-        rng: np.random.Generator,
-        n_jobs: int | None,
-    ) -> "Novelty":
-        """Measure stored rows as if each were new, so that a share `rate` of them is novel."""
-        weights, n_clusters = stored.data.weights, int(stored.codes.max()) + 1
-        sample = sample_rows(weights, CALIBRATION_ROWS, rng, stored.codes)
-        neighbors = stored.neighbors(stored.data, sample.rows, n_jobs)
-        reach, own = neighbors.lengths.mean(axis=1), stored.codes[sample.rows]
-        is_member = own >= 0
-        codes = np.where(is_member & follows_model, own, stored.vote(neighbors))
-
-        overall = np.median(reach) or reach.mean() or 1.0
-        logs = np.log(np.maximum(reach[is_member] / overall, 0.01))
-        sums = np.bincount(codes[is_member], logs, n_clusters)
-        sizes = np.bincount(codes[is_member], minlength=n_clusters)
-        usual = overall * np.exp(sums / (sizes + PRIOR_ROWS))
-
-        # A new row is the furthest of n + 1 about once in n + 1 times.
-        share = min((1 - rate) * (len(reach) + 1) / len(reach), 1)
-        shares = share_out(weights.values, stored.codes, sample)
-        return cls(usual, _weighted_quantile(reach / usual[codes], shares, share), follows_model)
-
     def marks(self, neighbors: Neighbors, codes: NDArray) -> NDArray:
         ratios = neighbors.lengths.mean(axis=1) / self.usual_reach[codes]
         return ratios > self.threshold * (1 + 1e-9)
+
+
+def calibrate(
+    stored: NearestRows, rate: float, follows_model: bool, rng: Generator, n_jobs: int | None
+) -> Novelty:
+    """Measure stored rows as if each were new, so that a share `rate` of them is novel."""
+    weights, n_clusters = stored.data.weights, int(stored.codes.max()) + 1
+    sample = sample_rows(weights, CALIBRATION_ROWS, rng, stored.codes)
+    neighbors = stored.neighbors(stored.data, sample.rows, n_jobs)
+    reach, own = neighbors.lengths.mean(axis=1), stored.codes[sample.rows]
+    is_member = own >= 0
+    codes = np.where(is_member & follows_model, own, stored.vote(neighbors))
+
+    overall = np.median(reach) or reach.mean() or 1.0
+    logs = np.log(np.maximum(reach[is_member] / overall, 0.01))
+    sums = np.bincount(codes[is_member], logs, n_clusters)
+    sizes = np.bincount(codes[is_member], minlength=n_clusters)
+    usual = overall * np.exp(sums / (sizes + PRIOR_ROWS))
+
+    # A new row is the furthest of n + 1 about once in n + 1 times.
+    share = min((1 - rate) * (len(reach) + 1) / len(reach), 1)
+    shares = share_out(weights.values, stored.codes, sample)
+    return Novelty(usual, _weighted_quantile(reach / usual[codes], shares, share), follows_model)
 
 
 def _weighted_quantile(values: NDArray, weights: NDArray, share: float) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from joblib import parallel_config
@@ -22,45 +22,27 @@ from .space import Space
 from .voting import Cells
 
 
-class Copy(NamedTuple):
-    space: Space
-    labeller: Labeller | None  # None where the stored rows must vote
-    room: int | None  # for those rows
+def copy_within_limit(
+    fitted: FittedClustering, max_rows: int | None
+) -> tuple[Space, Labeller | None, int | None]:
+    """Copies of what labels new rows, and the room that they leave for stored rows.
 
-
-def copy_within_limit(fitted: FittedClustering, max_rows: int | None) -> Copy:
-    """What labels new rows, in a copy that a new fit of the clustering leaves as it is."""
+    The steps and the model may take up to half. Without a labeller, the stored rows must vote.
+    """
     labeller = fitted.labeller if fitted.labeller and fitted.labeller.can_predict else None
     (space, labeller), parts = _copy_with_parts((fitted.space, labeller))
     if max_rows is None or max_rows >= fitted.n:
-        return Copy(space, labeller, max_rows)
+        return space, labeller, max_rows
     for part in parts:
         if isinstance(part, TableEncoder):
             part.forget_rare_levels()
-        elif isinstance(part, Labeller):
-            vars(part)["exceptions"] = None
         elif hasattr(part, "predict"):
             vars(part).pop("labels_", None)
-    limited = _share_limit(space, labeller, fitted, max_rows)
-    n_clusters = fitted.labeling.n_clusters
-    if (limited.room or 0) < n_clusters:
-        raise ValueError(
-            f"max_rows={max_rows} leaves no row for some of the {n_clusters} clusters. "
-            f"Pass at least {2 * n_clusters}."
-        )
-    return limited
-
-
-def _share_limit(
-    space: Space, labeller: Labeller | None, fitted: FittedClustering, max_rows: int
-) -> Copy:
-    """The steps and the model may take up to half of it."""
     steps = [*steps_of(space.outer), *steps_of(space.steps), *steps_of(space.score_on)]
     count = _RowCounter(fitted.n, _tables_seen(space, labeller, fitted.X))
-    if 2 * (held := count((steps, labeller))) <= max_rows:
-        return Copy(space, labeller, max_rows - held)
-    if 2 * (held := count(steps)) <= max_rows:
-        return Copy(space, None, max_rows - held)
+    for kept in (labeller, None):
+        if 2 * (held := count((steps, kept))) <= max_rows:
+            return space, kept, max_rows - held
     step = max(steps, key=count)
     raise ValueError(
         f"max_rows={max_rows} cannot hold, since the step {type(step).__name__} keeps "
@@ -108,6 +90,8 @@ class _RowCounter:
     def _rows_in(self, part: Any) -> int:
         if isinstance(part, Cells):
             return len(part.rows)
+        if isinstance(part, Labeller):
+            return len(part.exceptions[0]) if part.exceptions else 0
         shape = _shape(part)
         if shape[:1] == (self.n,) and self.n not in self.widths and not _is_ladder(part):
             return self.n  # it has something of every row

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._clusterers.held_out import SAME_ROWS
-from .._clusterers.pipelines import can_transform
 from .._inputs.fingerprint import Checksums, checksums
 from .._inputs.labels import check_length
 from .._inputs.names import fitted_names
@@ -44,8 +43,6 @@ def _is_shuffled(fitted: FittedClustering, labeller: Labeller) -> bool:
         return verdict
     # The steps may be unable to read a table with other columns, which is no evidence.
     with suppress(Exception), recorded_warnings():
-        if not can_transform(outer):
-            return False
         entered = fitted.space.enter(_fitted_columns(fitted))
         if labeller.can_predict:
             return _by_prediction(labeller, entered, fitted.labeling.labels)

@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 
 from .._clusterers.dissimilarity import common_metric, takes_pairwise
 from .._clusterers.held_out import SAME_ROWS, is_fitted
-from .._clusterers.labelling import call, noise_labels
+from .._clusterers.labelling import noise_labels
 from .._clusterers.pipelines import final_step, leading_steps, without_search
 from .._features.encoding import needs_encoding
 from .._inputs.labels import check_length, read_labels
@@ -43,6 +43,7 @@ def read_clustering(
     noise_label: Hashable = -1,
     seed: int = 0,
     n_jobs: int | None = None,
+    may_be_rounded: bool = False,
 ) -> FittedClustering:
     """With the very table that it was made from, so that its rows can be measured.
 
@@ -59,13 +60,22 @@ def read_clustering(
                 "pass its labels_ in its place."
             )
         fitted.scoring = replace(fitted.scoring, n_jobs=n_jobs)
-        if X is not None:
-            _check_selectors_rows(fitted, fitted.record)
+        # A Pipeline's transform may round otherwise than its fit_transform did.
+        may_be_rounded |= fitted.space.outer is not None or not fitted.record.checksums.is_reliable
+        if X is not None and not _is_training_data(fitted, fitted.record, may_be_rounded):
+            raise ValueError(
+                f"X is not the training data. Pass the same {fitted.n} rows, in the same order, "
+                "that the selector was fitted on. Any steps before it must repeat their output."
+            )
         return fitted
     check_length(count_rows(fitted.X), fitted.labeling.labels, "the clustering")
     if fitted.labeller is not None:
+        if not _predicts_its_labels(fitted, fitted.labeller):
+            raise ValueError(
+                "X is not the training data: the clusterer predicts other labels for it. Pass the "
+                "rows that it was fitted on, in the same order."
+            )
         model = fitted.labeller.model
-        _check_clusterers_rows(fitted, final_step(model))
         metric, metric_params = common_metric([model], fitted.X, metric, metric_params)
     elif metric == "auto":
         metric = "gower" if needs_encoding(fitted.X) else "euclidean"
@@ -116,7 +126,7 @@ def read_selector(selector: Estimator) -> Record:
 
 def _labels_of(labeller: Labeller, X: TableLike) -> NDArray:
     clusterer = final_step(labeller.model)
-    name = type(clusterer).__name__
+    name = getattr(clusterer, "__name__", type(clusterer).__name__)
     if isinstance(clusterer, type) or not is_fitted(clusterer):
         raise NotFittedError(f"{name} is not fitted. Fit it on X first.")
     if hasattr(clusterer, "labels_"):
@@ -126,40 +136,29 @@ def _labels_of(labeller: Labeller, X: TableLike) -> NDArray:
     return labeller.predict(X)
 
 
-def _check_selectors_rows(fitted: FittedClustering, record: Record) -> None:
+def _is_training_data(fitted: FittedClustering, record: Record, may_be_rounded: bool) -> bool:
+    """By its checksum, or else by the distances and the predictions of some rows."""
     if record.was_fitted_on(fitted.entered):
-        return
-    # A Pipeline's transform may round otherwise than its fit_transform did.
-    has_outer_steps = fitted.space.outer is not None
-    may_differ = has_outer_steps or not record.checksums.is_reliable
-    if may_differ and count_rows(fitted.entered) == fitted.n and _scores_agree(fitted):
-        return
-    message = (
-        f"X is not the training data. Pass the same {fitted.n} rows, in the same order, that "
-        "the selector was fitted on."
-    )
-    if has_outer_steps:
-        message += " Any steps before the selector must also repeat their output."
-    raise ValueError(message)
-
-
-def _scores_agree(fitted: FittedClustering) -> bool:
-    stored = fitted.silhouette.samples
-    scored = np.isfinite(stored).nonzero()[0]
+        return True
+    if not may_be_rounded or count_rows(fitted.entered) != fitted.n:
+        return False
+    stored = record.silhouette
+    scored = np.isfinite(stored.separation).nonzero()[0]
     rows = scored[random_rows(len(scored), RESCORED_ROWS)]
     (again,) = measure(fitted.data, [fitted.labeling], rows, fitted.scoring.n_jobs)
-    return bool((np.abs(again.s - stored[rows]) <= 1e-4).all())
+    separation = np.ldexp(again.b, fitted.data.metric.exponent)
+    is_alike = np.allclose(again.s, stored.samples[rows], rtol=0, atol=1e-4)
+    is_as_large = np.allclose(separation, stored.separation[rows], rtol=1e-3, atol=0)
+    return is_alike and is_as_large and _predicts_its_labels(fitted, record.labeller)
 
 
-def _check_clusterers_rows(fitted: FittedClustering, clusterer: Estimator) -> None:
-    if not hasattr(clusterer, "predict") or takes_pairwise(clusterer):
-        return
+def _predicts_its_labels(fitted: FittedClustering, labeller: Labeller) -> bool:
+    """True also where it cannot predict. Rows that it calls noise do not count."""
+    clusterer, rows = final_step(labeller.model), fitted.labeling.codes >= 0
+    if not labeller.can_predict or takes_pairwise(clusterer) or not rows.any():
+        return True
     try:
-        predicted = np.asarray(call(clusterer, "predict", fitted.received, {}))
-    except (AssertionError, NotImplementedError):  # it needs more arguments, or cannot predict
-        return
-    if agreement(fitted.labeling.labels, predicted) < SAME_ROWS:
-        raise ValueError(
-            "X is not the training data: the clusterer predicts other labels for it. Pass the "
-            "rows that it was fitted on, in the same order."
-        )
+        predicted = labeller.predict(fitted.entered)
+    except (AssertionError, NotImplementedError, TypeError):  # it needs more arguments
+        return True
+    return agreement(fitted.labeling.labels[rows], predicted[rows]) >= SAME_ROWS

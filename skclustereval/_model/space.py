@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeGuard, cast
 
 from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from .._clusterers.parameters import configured
 from .._clusterers.pipelines import can_transform, steps_of, transformed
@@ -82,9 +82,7 @@ def fit_score_on(score_on: Any, X: TableLike, seed: int | None) -> tuple[ScoreOn
     """`score_on`, fitted if it is a transformer, and what it makes of X."""
     if is_transformer(score_on):
         fitted = configured(score_on, {}, seed)
-        if hasattr(fitted, "fit_transform"):
-            return fitted, fitted.fit_transform(deepcopy(X))
-        return fitted, transformed(fitted.fit(deepcopy(X), None), X)
+        return fitted, make_pipeline(fitted).fit_transform(deepcopy(X))
     if not callable(score_on) or isinstance(score_on, type):
         raise TypeError(f"score_on must be a transformer or a function of X, not {score_on!r}.")
     return score_on, score_on(deepcopy(X))

@@ -18,7 +18,6 @@ from .._runtime.types import TableLike
 from .._runtime.workers import count_threads
 from .space import Space
 
-VOTERS = 5
 # The stored rows with new ones after them, and the places of those.
 Placed = tuple[PreparedData, NDArray]
 
@@ -38,7 +37,7 @@ class NearestRows(Stored):
     weights: NDArray
     codes: NDArray  # -1 for noise, which does not vote
     space: Space
-    voters: int = VOTERS
+    voters: int = 5
 
     @cached_property
     def data(self) -> PreparedData:

@@ -118,7 +118,7 @@ class SilhouetteDisplay:
         points = 72 * ax.bbox.height / ax.figure.dpi
         font, step = fitting_font(points / 72, len(names))
         line = min(1.2 * font / points, 0.9 / len(names))
-        shares = np.r_[sizes / sizes.sum(), [0] * bool(noise)]
+        shares = np.pad(sizes / sizes.sum(), (0, len(names) - len(sizes)))
         heights = line + shares * (1 - line * len(names))
         tops, gap = heights.cumsum() - heights, line / 8
         # Spelt out, so that the user's lw= replaces our linewidth=.
@@ -184,23 +184,13 @@ class SilhouetteDisplay:
         return cls(result, name=name, **layout).plot(ax)
 
     @classmethod
-    def from_labels(
-        cls,
-        X: TableLike,
-        labels: VectorLike,
-        *,
-        name: str | None = None,
-        ax: Axes = None,
-        **options: Any,
-    ) -> Self:
+    def from_labels(cls, X: TableLike, labels: VectorLike, **options: Any) -> Self:
         """Score a labeling and draw it.
 
         Parameters
         ----------
         X, labels, **options
-            As in `silhouette_analysis`.
-        name, ax, sort, max_clusters
-            As in `from_result`.
+            As in `silhouette_analysis`, and `name`, `ax`, `sort` and `max_clusters`.
 
         Returns
         -------
@@ -208,18 +198,11 @@ class SilhouetteDisplay:
             The display, drawn.
         """
         layout = _pop_layout(options)
-        result = silhouette_analysis(X, labels, **options)
-        return cls.from_result(result, name=name, ax=ax, **layout)
+        return cls.from_result(silhouette_analysis(X, labels, **options), **layout)
 
     @classmethod
     def from_estimator(
-        cls,
-        clustering: ClusteringLike,
-        X: TableLike | None = None,
-        *,
-        name: str | None = None,
-        ax: Axes = None,
-        **options: Any,
+        cls, clustering: ClusteringLike, X: TableLike | None = None, **options: Any
     ) -> Self:
         """Draw a selector's winner, or the clusters of a fitted clusterer.
 
@@ -231,10 +214,8 @@ class SilhouetteDisplay:
             The data that was clustered. A selector needs none, as it keeps its scores.
             Large data is scored on a sample, as with ``n_scored="auto"``.
         **options
-            For a clusterer or labels: `metric`, `metric_params`, `sample_weight` and
-            `noise_label`, as in `diagnose`.
-        name, ax, sort, max_clusters
-            As in `from_result`.
+            `name`, `ax`, `sort` and `max_clusters`. For a clusterer or labels also `metric`,
+            `metric_params`, `sample_weight` and `noise_label`, as in `diagnose`.
 
         Returns
         -------
@@ -243,8 +224,9 @@ class SilhouetteDisplay:
         """
         layout = _pop_layout(options)
         fitted = read_clustering(clustering, X, **options)
-        name = name or (fitted.record.best_name if fitted.record else None)
-        return cls.from_result(fitted.silhouette, name=name, ax=ax, **layout)
+        if fitted.record and not layout.get("name"):
+            layout["name"] = fitted.record.best_name
+        return cls.from_result(fitted.silhouette, **layout)
 
     @classmethod
     def from_candidates(
@@ -301,7 +283,8 @@ class SilhouetteDisplay:
 
 
 def _pop_layout(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: options.pop(key) for key in ("sort", "max_clusters") if key in options}
+    keys = ("name", "ax", "sort", "max_clusters")
+    return {key: options.pop(key) for key in keys if key in options}
 
 
 def _choose(

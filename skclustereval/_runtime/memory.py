@@ -1,5 +1,6 @@
 """The memory budget, and cutting work into pieces that fit it."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -26,7 +27,7 @@ def reuse_freed_memory(size: int) -> None:
 
 def pieces(length: int, most: float, start: int = 0) -> list[slice]:
     """Cut `length` items from `start` into near-equal slices of at most `most`."""
-    count = -(-length // max(int(most), 1))
+    count = math.ceil(length / max(int(most), 1))
     return [
         slice(start + length * i // count, start + length * (i + 1) // count) for i in range(count)
     ]

@@ -22,34 +22,31 @@ class Stored:
     def __reduce__(self) -> tuple:
         own = type(self)
         kind = own.__name__ if _CLASSES.get(own.__name__) is own else own
-        return restore, (kind,), self.__getstate__()
+        return restore, (kind, FORMAT), self.__getstate__()
 
     def __getstate__(self) -> State:
-        state = vars(self) | {"_format": FORMAT}
-        return {name: value for name, value in state.items() if not self._is_cache(name)}
-
-    def _is_cache(self, name: str) -> bool:
-        return isinstance(getattr(type(self), name, None), cached_property)
+        state = dict(vars(self))
+        for name in vars(self):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                del state[name]
+        return state
 
     def __setstate__(self, state: State) -> None:
-        state = dict(state)
-        version = state.pop("_format", 1)
-        if version > FORMAT:
-            raise ValueError(
-                "This object was stored by a later version of skclustereval. Upgrade to open it."
-            )
-        vars(self).update(state if version == FORMAT else migrated(self, state))
+        version = vars(self).pop("_format", 2)  # earlier formats did not call `restore`
+        vars(self).update(state if version > 2 else from_format_2(self, dict(state)))
 
 
-def restore(kind: str | type[Stored]) -> Stored:
+def restore(kind: str | type[Stored], version: int) -> Stored:
     """A blank object of one of our classes, or of a user's subclass. Pickles name this function."""
-    if isinstance(kind, str) and kind not in _CLASSES:
-        raise ValueError(f"A {kind} needs a later version of skclustereval. Upgrade to open it.")
+    if version > FORMAT or (isinstance(kind, str) and kind not in _CLASSES):
+        raise ValueError("This was stored by a later version of skclustereval. Upgrade to open it.")
     cls = _CLASSES[kind] if isinstance(kind, str) else kind
-    return cls.__new__(cls)
+    blank = cls.__new__(cls)
+    vars(blank)["_format"] = version
+    return blank
 
 
 @singledispatch
-def migrated(blank: Stored, state: State) -> State:
-    """An earlier format's state in today's. `_migrations.py` has each class that has changed."""
+def from_format_2(blank: Stored, state: State) -> State:
+    """Or from format 1. `_migrations.py` registers each class that has changed since."""
     return state

@@ -35,10 +35,6 @@ class CandidateResult:
     measures: dict[str, float] = field(default_factory=dict)
 
     @property
-    def score(self) -> float:
-        return np.nan if self.estimate is None else self.estimate.value
-
-    @property
     def sound(self) -> Labeling:
         """The labeling of a candidate that did not fail."""
         assert self.labeling is not None

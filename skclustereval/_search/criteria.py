@@ -1,9 +1,9 @@
 """What picks the winner. Each criterion gives every candidate a value; the highest wins."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +17,22 @@ from .._structure.repeats import distinct_rows, sample_distinct
 from .candidates import CandidateResult, measures_of
 
 
+@dataclass(eq=False)
 class Criterion:
     """The silhouette."""
 
+    data: PreparedData
+    seed: int
+    n_jobs: int | None
     # Values this close to the winner's are a near tie.
-    near: float | None = 0.015
-
-    def __init__(self, data: PreparedData, seed: int, n_jobs: int | None) -> None:
-        self.data, self.seed, self.n_jobs = data, seed, n_jobs
+    near: ClassVar[float | None] = 0.015
 
     def factor(self, candidate: CandidateResult) -> float | None:
         """What the silhouette is multiplied by, or None if it plays no part."""
         return 1.0
 
     def value(self, candidate: CandidateResult) -> float:
-        return candidate.score * (self.factor(candidate) or 0)
+        return candidate.scored.value * (self.factor(candidate) or 0)
 
     def values(self, candidates: Sequence[CandidateResult]) -> NDArray:
         """NaN for the candidates that failed."""
@@ -76,7 +77,7 @@ class GraphCriterion(Criterion):
 class BicCriterion(Criterion):
     """The lowest BIC. Its column is there under any criterion."""
 
-    near: float = 2.0  # Kass and Raftery (1995) call a smaller difference not worth a mention
+    near: ClassVar[float] = 2.0  # Kass and Raftery (1995) find less not worth a mention
 
     def factor(self, candidate: CandidateResult) -> None:
         return None
@@ -88,12 +89,11 @@ class BicCriterion(Criterion):
         return value >= best - 5 * self.near
 
 
+@dataclass(eq=False)
 class FunctionCriterion(Criterion):
     """The user's function picks the winner, and the others rank by silhouette."""
 
-    def __init__(self, function: Callable[[Results], Any], *context: Any) -> None:
-        super().__init__(*context)
-        self.function = function
+    function: Callable[[Results], Any]
 
     def winner(self, results: Results) -> int:
         index = self.function({name: column.copy() for name, column in results.items()})
@@ -116,7 +116,7 @@ MakeCriterion = Callable[[PreparedData, int, int | None], Criterion]
 
 def read_criterion(criterion: object) -> MakeCriterion:
     if callable(criterion):
-        return lambda *context: FunctionCriterion(criterion, *context)
+        return partial(FunctionCriterion, function=criterion)
     if not (isinstance(criterion, str) and criterion in CRITERIA):
         raise ValueError(
             f"criterion must be one of {', '.join(map(repr, CRITERIA))}, or a function from "

@@ -16,7 +16,7 @@ SAME_PARTITION = 0.9
 # Parameters that are numbers, but say nothing about how fine the clusters are.
 _UNORDERED = {"random_state", "seed", "n_jobs", "verbose", "n_init", "max_iter", "tol", "leaf_size"}
 # The least value of each that makes sense, where that is not 1 for an integer or 0 for a float.
-_LEAST = {"n_clusters": 2, "min_cluster_size": 2, "n_neighbors": 2, "min_samples": 2}
+_LEAST = dict.fromkeys(("k", "n_clusters", "min_cluster_size", "n_neighbors", "min_samples"), 2)
 
 
 def largest_k(record: Record, data: PreparedData) -> str | None:
@@ -49,15 +49,15 @@ def range_edges(record: Record, data: PreparedData) -> list[str]:
         equals = (results["rank"] <= results["rank"][best]).nonzero()[0]
         if any(values[i] != value for i in equals):
             continue
+        shown = "k" if is_k else short
         whole = all(isinstance(number, int) for number in numbers)
-        least = 2 if is_k else _LEAST.get(short, 1) if whole else 0
+        least = _LEAST.get(shown, 1) if whole or is_k else 0
         if value == max(numbers) and not is_k and np.isfinite(value):
             end, direction = "largest", "larger"
         elif value == min(numbers) and value > least:
             end, direction = "smallest", "smaller"
         else:
             continue
-        shown = "k" if is_k else short
         messages.append(
             f"The winner's {shown}={value:g} is the {end} tried, so a better one may lie "
             f"beyond. Add {direction} values of {shown}."

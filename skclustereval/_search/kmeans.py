@@ -181,8 +181,6 @@ class KMeansFamily:
         return model if columns is None else Deferred(partial(_widened, model, columns))
 
     def _run(self, jobs: list[Job], advance: Advance = silent) -> list[FitResult]:
-        if not jobs:
-            return []
         small = len(self.inputs.weights) < FEW_ROWS
         return run_jobs(jobs, [self._rows], self.inputs.n_jobs, True, advance, small)
 

@@ -1,7 +1,7 @@
 """The one `fit` of every selector: from X, by way of a plan and a search, to a record."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -55,14 +55,11 @@ class Outcome(NamedTuple):
     follows_gaps: bool = False
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class BaseSelector(FittedSelector):
     __metadata_request__fit: ClassVar = {"sample_weight": True}
     __metadata_request__score: ClassVar = {"sample_weight": True}
 
-    n_jobs: int | None = None
-    random_state: Seed = None
-    verbose: int = 0
+    random_state: Seed
 
     def _plan(self, X: TableLike, weights: Weights, seed: int, fit_params: Params) -> Plan:
         """Check the parameters, and say what they ask for."""

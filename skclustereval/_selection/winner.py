@@ -32,9 +32,6 @@ from .._runtime.types import Estimator, Params, TableLike, VectorLike
 from .notebook import results_html
 from .scorers import SilhouetteScorer
 
-# The reason of a winner that `choose` has set.
-CHOSEN = "your choice"
-
 
 def winner_has(method: str) -> Callable[["FittedSelector"], bool]:
     def check(self: "FittedSelector") -> bool:
@@ -145,11 +142,12 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
             raise ValueError("Pass either k or index.")
         record = self._record
         index = record.check_sound(index if k is None else record.find(k))
-        fitted = read_clustering(self, X, n_jobs=self.n_jobs)
+        # X may come from the `transform` of the steps that stood before this selector.
+        fitted = read_clustering(self, X, n_jobs=self.n_jobs, may_be_rounded=True)
         if index != record.best_index:
             record = self._with_winner(fitted, index)
         chosen = copy.copy(self)
-        chosen._keep(record)
+        chosen._keep(replace(record, reason="your choice"))
         return chosen
 
     def _with_winner(self, fitted: FittedClustering, index: int) -> Record:
@@ -169,7 +167,6 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
             silhouette=winners_result(estimate, fitted.data),
             labeller=labeller,
             levels=self._levels_with(index),
-            reason=CHOSEN,
             follows_gaps=False,
         )
 

@@ -32,7 +32,7 @@ from .._metrics.scoring import ScoringOptions, warn_if_slow
 from .._model.recipe import FitInputs
 from .._model.space import ScoreOn, Space
 from .._runtime.notices import DoubtfulWinnerWarning, warn
-from .._runtime.types import Estimator, MetricLike, Params, TableLike, VectorLike
+from .._runtime.types import Estimator, MetricLike, Params, Seed, TableLike, VectorLike
 from .._search.candidates import check_smallest
 from .._search.criteria import read_criterion
 from .._search.doubts import largest_k
@@ -52,6 +52,9 @@ class WrappingSelector(MetaEstimatorMixin, TransformerMixin, BaseSelector):
     noise_label: Hashable = -1
     reject_smaller_than: float | str = "auto"
     n_scored: int | str | None = None
+    n_jobs: int | None = None
+    random_state: Seed = None
+    verbose: int = 0
 
     def _grid(self, seed: int) -> Sequence[Params]:
         """The candidates, or the first of them if `_explore` goes on by itself."""

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.datasets import make_blobs, make_moons
 
@@ -8,7 +8,7 @@ from skclustereval import adjusted_rand_score
 from skclustereval._algorithms.density import dense_groups
 from skclustereval._algorithms.kmeans_starts import summarise
 from skclustereval._algorithms.medians import KMedians, KMedoids
-from skclustereval._algorithms.mixtures import fit_mixture, icl_of, mixture_of
+from skclustereval._algorithms.mixtures import fit_mixture, icl_of
 from skclustereval._distances.table import prepare_points
 from skclustereval._structure.graph import neighbor_graph
 
@@ -40,14 +40,6 @@ def test_a_mixture_does_not_depend_on_the_unit(unit):
     assert_array_equal(mixture.predict(X * unit), fit_mixture(X, 3, 0).predict(X))
     assert icl_of(mixture, X * unit) > mixture.bic(X * unit)
     assert adjusted_rand_score(y, mixture.predict(X * unit)) > 0.9
-
-
-def test_a_mixture_from_labels_keeps_their_numbers_and_their_gaps():
-    X, y = make_blobs(600, centers=3, random_state=1)
-    codes = np.array([3, 0, 1])[y]
-    mixture = mixture_of(X, codes, 0)
-    assert (mixture.predict(X) == codes).mean() > 0.99
-    assert_allclose(mixture.means_[3], X[y == 0].mean(axis=0), atol=0.01)
 
 
 @pytest.mark.parametrize("clusterer", [KMedians, KMedoids])

@@ -6,11 +6,16 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
 
 from skclustereval import AutoClusterer, ClusterAssigner, SilhouetteKSelector
 from skclustereval._algorithms import kmeans_starts
 from skclustereval._auto import portfolio
+from skclustereval._model.labeller import Labeller
 from skclustereval._search import kmeans
 from skclustereval._structure import communities, coordinates
 
@@ -47,8 +52,7 @@ def test_a_stored_autoclusterer_outlives_the_code_that_searched(monkeypatch, row
         assert_array_equal(before[index].predict(new), answer)
         chosen = auto.choose(X, index=index)
         assert_array_equal(chosen.predict(X), auto.candidate_labels_[index])
-        is_mixture = chosen.algorithm_ == "GaussianMixture"  # which now sees one column
-        assert is_mixture or (chosen.predict(new) == answer).mean() > 0.85
+        assert (chosen.predict(new) == answer).mean() > 0.85
 
 
 @pytest.mark.parametrize("form", [np.asarray, np.float32, lambda X: X + 1.7e9, sparse.csr_array])
@@ -107,9 +111,37 @@ def test_levels_stay_apart_whatever_is_chosen():
         assert len(set(counts[levels])) == len(levels)
 
 
-def test_a_bounded_assigner_keeps_no_checksums_of_rows():
+def test_a_bounded_assigner_counts_the_exceptions_as_rows():
     X = make_blobs(4000, 3, centers=2, center_box=(-40, 40), random_state=0)[0]
     chosen = SilhouetteKSelector(k_values=[2, 9], random_state=0).fit(X).choose(X, k=9)
-    checksums = chosen._record.labeller.exceptions[0].tobytes()
-    assert checksums in pickle.dumps(ClusterAssigner.from_estimator(chosen, X))
-    assert checksums not in pickle.dumps(ClusterAssigner.from_estimator(chosen, X, max_rows=99))
+    exceptions = (chosen.best_estimator_.predict(X) != chosen.labels_).sum()
+    assigner = ClusterAssigner.from_estimator(chosen, X, max_rows=1000)
+    assert len(assigner.rows_) == 1000 - exceptions < 1000
+    assert_array_equal(assigner.predict(X), chosen.labels_)
+
+
+def test_a_chosen_mixture_follows_its_labels_on_rounded_rows():
+    X = cross()[:800]
+    auto = AutoClusterer([2, 7], random_state=0).fit(X)
+    chosen = auto.choose(X, index=len(auto.results_["score"]) - 1)
+    assert (chosen.algorithm_, chosen.n_clusters_) == ("GaussianMixture", 7)
+    assert_array_equal(chosen.predict(X.astype(np.float32)), chosen.labels_)
+
+
+def test_a_stray_copy_does_not_relabel_its_equals():
+    X = np.repeat([[0.0], [9.0]], 5, axis=0)
+    labeller = Labeller(KMeans(2, init=X[[0, -1]], n_init=1).fit(X))
+    labels = np.array([1, 0, 0, 0, 0, 1, 1, 1, 1, 1])
+    assert_array_equal(labeller.repeating(X, labels).predict(X), np.repeat([0, 1], 5))
+
+
+def test_choose_takes_what_the_steps_before_it_make_of_x_and_nothing_else():
+    X, _ = make_blobs(300, 8, centers=4, random_state=0)
+    selector = SilhouetteKSelector(k_values=[2, 4, 6], random_state=0)
+    pipeline = make_pipeline(PCA(3, svd_solver="full"), selector).fit(X)
+    transformed = pipeline[:-1].transform(X)
+    assert not np.array_equal(transformed, clone(pipeline[:-1]).fit_transform(X))
+    assert_array_equal(selector.choose(transformed, k=2).labels_, selector.candidate_labels_[0])
+    for other in (transformed * 1.01, transformed + 50, transformed[::-1]):
+        with pytest.raises(ValueError, match="not the training data"):
+            selector.choose(other, k=2)

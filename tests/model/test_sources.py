@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.cluster import DBSCAN, KMeans
+from sklearn.cluster import DBSCAN, KMeans, MeanShift
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -102,3 +103,26 @@ def test_a_fitted_object_shows_only_documented_attributes():
         documented = model.__doc__ + ours.SilhouetteKSelector.__doc__
         public = [name for name in vars(model) if not name.startswith("_")]
         assert [name for name in public if name not in documented] == []
+
+
+def test_rows_that_a_clusterer_left_out_do_not_make_x_another_table():
+    rows, _ = make_blobs(300, centers=[[0, 0], [20, 0]], cluster_std=2, random_state=0)
+    model = MeanShift(bandwidth=2, cluster_all=False, seeds=[[0, 0], [20, 0]]).fit(rows)
+    assert (model.labels_ == -1).mean() > 0.5
+    assert set(ours.ClusterAssigner.from_estimator(model, rows).predict(rows)) == {0, 1}
+
+
+def test_what_is_no_clustering_is_named():
+    with pytest.raises(NotFittedError, match="KMeans is not fitted"):
+        ours.diagnose(KMeans, X)
+    with pytest.raises(TypeError, match="GridSearchCV is not a clusterer"):
+        ours.diagnose(grid_search().set_params(refit=False).fit(X), X)
+
+
+def test_the_panels_of_an_autoclusterer_are_its_levels():
+    rows, _ = make_blobs(240, centers=[[0, 0], [7, 0], [80, 0], [87, 0]], random_state=0)
+    auto = ours.AutoClusterer(random_state=0).fit(rows)
+    panels = ours.SilhouetteDisplay.from_candidates(auto, rows)
+    assert [len(each.clusters_) for each in panels] == [*auto.results_["n_clusters"][auto.levels_]]
+    assert len(panels) > 1
+    pyplot.close("all")

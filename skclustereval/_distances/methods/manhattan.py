@@ -5,6 +5,7 @@ lowest point at the cluster's median. Summing outward from there adds only posit
 terms, so nothing cancels.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -28,7 +29,7 @@ def cost(data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
     if is_sparse(data.points):
         return np.inf
     (n, d), clusters = data.points.shape, sum(counts)
-    setup = tuning.SORTED_SETUP_TIME * -(-d // _block_width(n))
+    setup = tuning.SORTED_SETUP_TIME * math.ceil(d / _block_width(n))
     return d * n * (10 + tuning.SORTED_VALUE_TIME * clusters) + setup * clusters
 
 
@@ -122,7 +123,7 @@ def sum_columns(
         return totals
 
     # A fixed split of the columns rounds alike under any number of threads.
-    spans = pieces(d, max(-(-d // 4), width)) or [slice(0, 0)]
+    spans = pieces(d, max(math.ceil(d / 4), width)) or [slice(0, 0)]
     most = max(1, budget() // (16 * (len(spans) + 1) * query.n_targets))
     threads = min(query.threads, max(1, budget() // (256 * n)))
     for groups in cluster_batches(query.counts, most):
