@@ -6,6 +6,7 @@ from ._description.profile import profile_clusters
 from ._description.profile_report import ClusterProfile
 from ._diagnostics.diagnose import diagnose
 from ._diagnostics.report import Diagnosis, Finding
+from ._features.encoder import TableEncoder
 from ._metrics.matching import match_labels
 from ._metrics.rand import adjusted_rand_score
 from ._metrics.result import SilhouetteResult
@@ -49,6 +50,7 @@ __all__ = [
     "SilhouetteSearch",
     "SlowScoringWarning",
     "SweepDisplay",
+    "TableEncoder",
     "adjusted_rand_score",
     "ari_scorer",
     "diagnose",

@@ -7,10 +7,14 @@ Format 1 (version 0.1) kept a selector's fit in loose private attributes, and fo
 import sys
 from dataclasses import fields, replace
 from importlib import import_module
+from types import ModuleType
 from typing import Any, Self, cast
 
 import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import HDBSCAN
+from sklearn.pipeline import Pipeline
 
 from ._auto.portfolio import PortfolioRecipe
 from ._clusterers.parameters import k_parameter
@@ -18,7 +22,9 @@ from ._clusterers.pipelines import leading_steps, varying_names
 from ._description.profile_report import ClusterProfile
 from ._distances.nearest import nearest_rows
 from ._distances.table import metric_name, prepare
+from ._inputs.columns import read_columns
 from ._inputs.fingerprint import Checksums
+from ._inputs.numbers import from_columns
 from ._metrics.scoring import ScoringOptions
 from ._model.assigner import ClusterAssigner
 from ._model.labeller import Labeller
@@ -48,6 +54,42 @@ class FilledHDBSCAN(Stored, HDBSCAN):
         return self
 
 
+class EncoderOfFormat2(Stored, TransformerMixin, BaseEstimator):
+    """Version 0.2's encoder, with the scikit-learn Pipeline that it fitted for each column."""
+
+    # Each column's place, any categories, whether those have no order, and its Pipeline.
+    steps_: list[tuple[int, NDArray | None, bool, Pipeline]]
+    category_weight_: float
+
+    def fit(self, X: TableLike, y: None = None) -> Self:
+        raise TypeError("This encoder was stored by version 0.2. Fit a TableEncoder in its place.")
+
+    def transform(self, X: TableLike) -> NDArray:
+        columns, blocks = read_columns(X), []
+        for place, categories, nominal, transformer in self.steps_:
+            if categories is None:
+                values = (
+                    columns[place].floats()
+                    if columns[place].missing.all()
+                    else from_columns([columns[place]]).rounded[:, 0]
+                )
+            elif nominal:
+                values = np.nan_to_num(columns[place].codes_among(categories), nan=-2)
+            else:
+                values = columns[place].codes_among(categories)
+                values[values < 0] = np.nan
+            block = transformer.transform(values[:, None])
+            blocks.append(block * self.category_weight_ if nominal else block)
+        return np.hstack(blocks)
+
+    def forget_rare_levels(self) -> None:
+        """Drop the names of the categories that have no column of their own."""
+        for _, categories, nominal, transformer in self.steps_:
+            if nominal and (rare := transformer[0].infrequent_categories_[0]) is not None:
+                assert categories is not None
+                categories[rare[rare >= 0].astype(np.intp)] = None
+
+
 # The modules that pickles name and that are gone, and where their classes are now.
 _MOVED = {
     "_clusterers.filled": "_migrations",
@@ -56,11 +98,12 @@ _MOVED = {
     "_search.portfolio": "_auto.model",
     "_selection.assigner": "_model.assigner",
     "_selection.auto": "_auto.clusterer",
-    "_selection.encoding": "_features.encoding",
     "_structure.voting": "_model.voting",
 }
 for _old, _new in _MOVED.items():
     sys.modules[f"skclustereval.{_old}"] = import_module(f"skclustereval.{_new}")
+sys.modules["skclustereval._selection.encoding"] = _encoding = ModuleType("encoding")
+vars(_encoding)["TableEncoder"] = EncoderOfFormat2
 
 
 @from_format_2.register
@@ -85,7 +128,7 @@ def _assigner(blank: ClusterAssigner, state: State) -> State:
         space, labeller = replace(record.space, outer=leading_steps(source)), record.labeller
     elif source is not None:
         space, labeller = Space(steps=leading_steps(source)), Labeller(source)
-    space = replace(space, metric=state["metric_"], metric_params=state["metric_params_"])
+    space = replace(space, metric=state["metric_"], metric_params=_metric_params(state))
     weights, codes = state.pop("_weights"), state.pop("_codes")
     state["_stored"] = NearestRows(state["rows_"], weights, codes, space, voters=5)
     state["_labeller"] = labeller if labeller and labeller.can_predict else None
@@ -105,6 +148,12 @@ def _selector(blank: BaseSelector, state: State) -> State:
     return state
 
 
+def _metric_params(state: State) -> State:
+    """Gower's distance compared all text as it was written."""
+    is_gower = isinstance(state["metric_"], str) and metric_name(state["metric_"]) == "gower"
+    return state["metric_params_"] | ({"parse": False} if is_gower else {})
+
+
 def _record(state: State, old: State, setup: State) -> Record:
     """From the public attributes, and format 2's two dicts."""
     model, estimator = state["best_estimator_"], setup["estimator"]
@@ -114,7 +163,7 @@ def _record(state: State, old: State, setup: State) -> Record:
         recipe = PortfolioRecipe(state["metric_"], ks)
     elif estimator != "kmeans":
         recipe = EstimatorRecipe(estimator, setup["k_name"], setup["varying"], setup["fit_params"])
-    metric = state["metric_"], state["metric_params_"]
+    metric = state["metric_"], _metric_params(state)
     return Record(
         recipe=recipe,
         space=Space(*metric, setup["shared_steps"], setup["score_on"]),

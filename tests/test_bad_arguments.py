@@ -113,7 +113,7 @@ REFUSALS = {
     "no column to cluster on": lambda: AutoClusterer().fit(
         TABLE.assign(x0=1, kind="a")[["x0", "kind"]]
     ),
-    "the fitted table had 4": lambda: predict_table(TABLE[["x0"]]),
+    "X lacks the columns": lambda: predict_table(TABLE[["x0"]]),
     "'x0' held numbers in fit": lambda: predict_table(TABLE.assign(x0="a")),
     "infinity in row 0, column 'x0'": lambda: predict_table(TABLE.assign(x0=np.inf)),
     # Scorers, diagnose and profiles

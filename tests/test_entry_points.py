@@ -17,12 +17,14 @@ import pandas as pd
 import pytest
 import reference
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 
 import skclustereval as ours
 from skclustereval import adjusted_rand_score as ari
 from skclustereval import pyclustering
 from skclustereval._distances.backend import Backend
+from skclustereval._inputs.arrays import dense
 
 pytestmark = pytest.mark.filterwarnings("ignore::skclustereval.DoubtfulWinnerWarning")
 
@@ -76,6 +78,14 @@ def use_assigner(assigner, case):
     return assigner.score_samples(case.new), assigner.is_novel(case.new)
 
 
+def use_encoder(case):
+    encoder = stored(ours.TableEncoder().fit(case.X))
+    rows, new = (dense(encoder.transform(X)) for X in (case.X, case.new))
+    assert ari(case.y, KMeans(3, n_init=5, random_state=0).fit_predict(rows)) == 1
+    assert_allclose(new, rows[:12])
+    return [pdist(new)]
+
+
 def use_diagnose(case):
     diagnosis = stored(ours.diagnose(select(case), case.X, random_state=0))
     assert diagnosis.findings == []
@@ -126,6 +136,7 @@ ENTRY_POINTS = {
     "ClusterAssigner.from_estimator": lambda case: use_assigner(
         ours.ClusterAssigner.from_estimator(select(case), case.X, max_rows=40), case
     )[1:],
+    "TableEncoder": use_encoder,
     "diagnose": use_diagnose,
     "profile_clusters": use_profile,
     "make_ari_scorer": lambda case: use_scorer(ours.make_ari_scorer(), case),
@@ -184,7 +195,8 @@ LOWERED = {
     "_search.kmeans.SECOND_TRY": 0,
     "_search.sweep.THREADED_ROWS": 100,
     "_model.novelty.CALIBRATION_ROWS": 100,
-    "_features.encoding.FITTED_ROWS": 150,
+    "_features.coding.SAMPLE_ROWS": 150,
+    "_features.filling.FITTED_ROWS": 100,
     "_structure.coordinates.DIRECTIONS": 12,
     "_structure.coordinates.NARROW": 10,
     "_structure.coordinates.WIDEST": 20,

@@ -5,17 +5,20 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, cast
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.cluster import KMeans
-from sklearn.pipeline import Pipeline
 
+from .._clusterers.pipelines import final_step
 from .._distances.interface import PreparedData
 from .._distances.table import metric_name
-from .._features.encoding import TableEncoder, needs_encoding
+from .._features.encoder import TableEncoder
+from .._features.treatments import AS_GIVEN, summary, treatments_html
+from .._features.units import is_thin
 from .._inputs.arrays import is_sparse, squared_lengths
 from .._inputs.columns import check_table
 from .._inputs.numbers import read_numbers
-from .._inputs.sampling import random_rows
-from .._inputs.tables import count_rows, take_rows
+from .._inputs.sampling import sample_rows
+from .._inputs.tables import take_rows
 from .._inputs.weights import Weights
 from .._metrics.labeling import Labeling
 from .._metrics.scoring import ScoringOptions, score_all
@@ -27,7 +30,7 @@ from .._runtime.types import Estimator, Params, Seed, TableLike
 from .._search.candidates import CandidateResult
 from .._search.strategies import read_k_values
 from .._selection.base import BaseSelector, Outcome, Plan
-from .._structure.coordinates import NARROW
+from .._selection.encoded import Encoded, encode
 from .portfolio import Portfolio, PortfolioRecipe
 from .rule import MOST_LEVELS, REASONS, are_other_levels, run_portfolio
 
@@ -42,8 +45,8 @@ class AutoClusterer(BaseSelector):
     clusters, beside HDBSCAN and Gaussian mixtures. One rule, which the manual lists,
     chooses among them. Every row gets a cluster.
 
-    A table with text, dates or missing values is encoded and scaled for you. Purely
-    numeric input keeps its own units, so scale its columns first if their units differ.
+    A `TableEncoder` reads X first. It scales the numbers unless they share a unit, encodes
+    categories, fills missing values, and leaves out identifiers.
     The candidates are fitted and compared on at most 10,000 rows. To label new rows, a
     graph or HDBSCAN winner stores those rows, and so does a mixture that `choose` has taken.
 
@@ -52,6 +55,9 @@ class AutoClusterer(BaseSelector):
     k_values : iterable of int, default=None
         The numbers of clusters to try; None goes as far as the data allows. HDBSCAN
         finds its own.
+    encoder : "auto", TableEncoder or None, default="auto"
+        "auto" is ``TableEncoder()``. Pass your own to say what some columns mean, or None to
+        cluster the numbers as they are.
     metric : {"auto", "euclidean", "cosine", "manhattan"}, default="auto"
         "auto" is cosine for rows of unit length, such as embeddings, and for wide
         non-negative rows that are mostly zeros, such as text. Otherwise it is Euclidean.
@@ -72,7 +78,7 @@ class AutoClusterer(BaseSelector):
         Places in `results_` of up to three sound partitions whose numbers of clusters
         clearly differ, the winner first. `choose` takes any of them.
     preprocessing_ : dict
-        For a raw table, what was done with each column. Empty for numeric input.
+        What was done with each column. Empty if all were clustered as they are.
     metric_ : str
         The metric of all reported scores.
     results_ : dict of ndarray
@@ -98,6 +104,7 @@ silhouette_, candidate_labels_, metric_params_
 
     k_values: Iterable[int] | None = None
     _: KW_ONLY
+    encoder: TableEncoder | str | None = "auto"
     metric: str = "auto"
     n_jobs: int | None = None
     random_state: Seed = None
@@ -115,12 +122,23 @@ silhouette_, candidate_labels_, metric_params_
         if fit_params:
             unknown = next(iter(fit_params))
             raise TypeError(f"AutoClusterer.fit got an unexpected argument {unknown!r}.")
-        steps = Pipeline([("encode", TableEncoder())]) if needs_encoding(X) else None
+        encoded = encode(self._encoder(), X, weights)
         if metric == "auto":
-            metric = "cosine" if steps is None and _is_directional(X) else "euclidean"
+            metric = "cosine" if _is_directional(encoded) else "euclidean"
         ks = None if self.k_values is None else read_k_values(self.k_values)
         scoring = ScoringOptions(n_scored="auto", random_state=seed)
-        return Plan(PortfolioRecipe(metric, ks), Space(metric, steps=steps), scoring)
+        space = Space(metric, steps=encoded.steps)
+        return Plan(PortfolioRecipe(metric, ks), space, scoring, encoded=encoded)
+
+    def _encoder(self) -> TableEncoder | None:
+        if isinstance(self.encoder, str) and self.encoder == "auto":
+            return TableEncoder()
+        if not (self.encoder is None or isinstance(self.encoder, TableEncoder)):
+            raise ValueError(
+                f"encoder must be 'auto', a TableEncoder or None, not {self.encoder!r}. Put any "
+                "other transformer before AutoClusterer(encoder=None), in a Pipeline."
+            )
+        return clone(self.encoder) if self.encoder else None
 
     def _search(self, plan: Plan, inputs: FitInputs, data: PreparedData) -> Outcome:
         recipe = cast(PortfolioRecipe, plan.recipe)
@@ -131,7 +149,8 @@ silhouette_, candidate_labels_, metric_params_
         if choice is None:
             return Outcome(sweep)
         name = choice.winner.params["algorithm"]
-        if data.weights.given is not None and name in ("HDBSCAN", "GaussianMixture"):
+        has_weights = not np.isin(data.weights.original, (0, 1)).all()
+        if has_weights and name in ("HDBSCAN", "GaussianMixture"):
             warn(f"{name} won, and takes no sample_weight, so the weights reach only its score.")
         levels = tuple(map(sweep.candidates.index, rule.levels(sweep, choice.winner)))
         _extend_to_all_rows(sweep.candidates, portfolio, data.weights)
@@ -152,17 +171,25 @@ silhouette_, candidate_labels_, metric_params_
     def _keep(self, record: Record) -> None:
         super()._keep(record)
         steps = record.space.steps
-        self.preprocessing_ = {} if steps is None else dict(steps[0].treatments_)
+        treatments = {} if steps is None else steps[0].treatments_
+        self.preprocessing_ = {} if set(treatments.values()) == {AS_GIVEN} else dict(treatments)
         self.algorithm_, self.levels_ = record.best_params["algorithm"], np.array(record.levels)
         self.reason_ = f"{self.algorithm_} with {self.n_clusters_} clusters is {record.reason}."
         if others := [str(record.results["n_clusters"][i]) for i in record.levels[1:]]:
             self.reason_ += f" Other sound levels have {' and '.join(others)} clusters."
-        if steps is not None:
-            self.reason_ += f" {steps[0].summary()}"
+        if self.preprocessing_:
+            self.reason_ += f" {summary(self.preprocessing_)}"
+        else:  # the model takes the numbers as they are
+            self.best_estimator_ = final_step(self.best_estimator_)
+
+    def _results_html(self) -> str:
+        treatments = getattr(self, "preprocessing_", None)
+        return super()._results_html() + (treatments_html(treatments) if treatments else "")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self.encoder is not None
         return tags
 
 
@@ -178,15 +205,14 @@ def _extend_to_all_rows(
             candidate.scored.mark_as_sample_of(len(weights))
 
 
-def _is_directional(X: TableLike) -> bool:
+def _is_directional(encoded: Encoded) -> bool:
     """Whether the rows look like embeddings or like text, whichever container holds them."""
-    rows = read_numbers(take_rows(X, random_rows(count_rows(X), 500))).rounded
-    if rows.shape[1] < 2:
-        return False
-    values = rows.data if is_sparse(rows) else rows
+    some = sample_rows(encoded.weights, 500, np.random.default_rng(0)).rows
+    rows = read_numbers(take_rows(encoded.rows, some)).rounded
     with np.errstate(all="ignore"):
         lengths = squared_lengths(rows)
-        if rows.shape[1] > 3 and lengths.any() and (np.abs(lengths[lengths != 0] - 1) < 0.01).all():
-            return True
-    thin = np.count_nonzero(values) < 0.1 * np.prod(rows.shape)
-    return bool(rows.shape[1] > 2 * NARROW and thin and values.min(initial=0) >= 0)
+    # Not all, since a filled value changes a row's length a little.
+    is_unit = np.abs(lengths[lengths != 0] - 1) < 0.01
+    if rows.shape[1] > 3 and is_unit.any() and is_unit.mean() > 0.9:
+        return True
+    return is_thin(rows) and (rows.data if is_sparse(rows) else rows).min(initial=0) >= 0

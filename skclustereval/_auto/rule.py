@@ -194,7 +194,7 @@ class PortfolioRule(Criterion):
         if not self.is_flat:
             # Noise in further columns hides a flat shape from the neighbours, but not its borders.
             if self._is_thin() and self.isolation(best) < APART:
-                coarser = [each for each in sound if each.sound.count < best.sound.count]
+                coarser = [each for each in sound if 2 * each.sound.count <= best.sound.count]
                 if apart := [each for each in coarser if self.isolation(each) > CLEAR_BORDER]:
                     return Choice(max(apart, key=self._by_borders), "apart")
             # Families that lie far apart outscore the groups within them, however clear those are.

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .._inputs.columns import Column
 from .._inputs.labels import members_of
+from .._inputs.roles import Role
 from .._metrics.labeling import Labeling
 
 # The value that stands for having none.
@@ -59,13 +60,15 @@ class Effects(NamedTuple):
         return table | {"cluster": clusters[table["cluster"]]}
 
 
-def of_column(column: Column, name: Hashable, groups: Labeling) -> tuple[list[Effects], NDArray]:
+def of_column(
+    column: Column, role: Role, name: Hashable, groups: Labeling
+) -> tuple[list[Effects], NDArray]:
     """The column's effects, and how odd each row's value is in its cluster, from 0 to 1."""
     if (times := column.as_number()) is not None and times.kind in ("date", "duration"):
-        column = times  # even if they are stored as categories
-    present = column.values[~column.missing] if column.missing.any() else column.values
-    two_valued = not len(present) or ((present == present.min()) | (present == present.max())).all()
-    if column.categories is not None or (two_valued and column.kind not in ("date", "duration")):
+        column = times  # even if they are stored as ordered categories
+    if column.categories is not None or (
+        role != "measurement" and column.kind not in ("date", "duration")
+    ):
         column = column.as_category()
         assert column.categories is not None
         levels = np.append(column.categories.astype(object), MISSING)

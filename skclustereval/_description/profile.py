@@ -1,16 +1,21 @@
 """Describing each cluster in the user's own columns and units."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._features.reader import Wishes
 from .._inputs.arrays import check_count, is_sparse, shape_of
 from .._inputs.columns import read_columns
+from .._inputs.meaning import Doubt
+from .._inputs.roles import NAMES_ROWS
 from .._inputs.tables import as_table
 from .._metrics.labeling import Labeling
 from .._model.row_order import check_row_order
 from .._model.sources import ClusteringLike, read_labelled_rows
+from .._runtime.notices import warn
 from .._runtime.types import TableLike, VectorLike
 from .._runtime.workers import check_n_jobs, count_threads, map_threads
 from .effects import Effects, of_column
@@ -106,7 +111,7 @@ def profile_clusters(
         effects = of_sparse(clustered, names, groups, only_presence=are_texts)
         oddness = sparse_oddness(clustered, groups)
     else:
-        effects, oddness = _of_table(X, feature_names, rows, groups, n_jobs)
+        effects, oddness = _of_table(X, feature_names, fitted.wishes, rows, groups, n_jobs)
     clusters = groups.clusters.tolist()
     typical = typical_rows(X, rows, groups.codes, oddness, n_typical)
     return ClusterProfile(
@@ -118,19 +123,33 @@ def profile_clusters(
 
 
 def _of_table(
-    X: TableLike, names: Sequence | None, rows: NDArray, groups: Labeling, n_jobs: int | None
+    X: TableLike,
+    names: Sequence | None,
+    wishes: Wishes,
+    rows: NDArray,
+    groups: Labeling,
+    n_jobs: int | None,
 ) -> tuple[list[Effects], NDArray]:
     columns = read_columns(X, local_time=True)
     threads = count_threads(n_jobs) if len(rows) > THREADED_ROWS else 1
+    unread: dict[Hashable, Doubt] = {}
 
     def describe(place: int) -> tuple[list[Effects], NDArray]:
-        column = columns[place]
-        if len(rows) < len(column.values):
-            column = column.take(rows)
-        return of_column(column, column.name if names is None else names[place], groups)
+        name = columns[place].name if names is None else names[place]
+        column = replace(columns[place], name=name)
+        column, _, doubt = wishes.meaning_of(column, local_time=True)
+        if doubt:
+            unread[name] = doubt
+        if doubt or (role := wishes.role_of(column)) in NAMES_ROWS:
+            return [], np.zeros(len(rows))
+        return of_column(
+            column if len(rows) == len(column.values) else column.take(rows), role, name, groups
+        )
 
     effects, oddness = [], np.zeros(len(rows))
     for more, deviation in map_threads(describe, range(len(columns)), threads):
         effects += more
         oddness += deviation
+    for name, doubt in unread.items():
+        warn(f"{doubt.message(name)} The profile leaves the column out.")
     return effects, oddness

@@ -13,6 +13,7 @@ from scipy import sparse
 from .._distances.centres import indicators
 from .._inputs.arrays import dense
 from .._inputs.columns import read_columns
+from .._inputs.roles import role_of
 from .._metrics.labeling import Labeling
 from .._runtime.memory import pieces
 from .._runtime.types import Points
@@ -47,7 +48,7 @@ def of_sparse(
     effects = [terms._replace(feature=features[terms.feature])]
     for place in measured.nonzero()[0]:
         (column,) = read_columns(X[:, [place]])
-        effects += of_column(column, features[place], groups)[0]
+        effects += of_column(column, role_of(column), features[place], groups)[0]
     return effects
 
 

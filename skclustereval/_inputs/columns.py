@@ -14,10 +14,12 @@ from .._runtime.types import TableLike
 from .arrays import dense, is_missing, shape_of
 from .labels import factorize
 from .refusals import NESTED, check_container, check_two_dimensional, nested_cells
-from .series import Categories, read_categories, read_present, read_vector
+from .series import Categories, read_categories, read_present, read_texts, read_vector
 from .tables import as_frame, column_names, is_frame
 
 Kind = Literal["number", "date", "duration", "boolean", "category", "ordered"]
+# More distinct texts than this are names or timestamps, which are slow to sort.
+MOST_SORTED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class Column:
     """One column. `values` hold 0 where it is `missing`.
 
     Dates and durations are nanoseconds, and booleans 0 and 1. Categories are places in
-    `categories`, which are sorted unless the column has an order of its own.
+    `categories`, which are sorted unless the column has an order of its own, or a great many.
     """
 
     name: Hashable
@@ -33,6 +35,16 @@ class Column:
     values: NDArray
     missing: NDArray
     categories: NDArray | None = None
+    # Whether the user gave it a categorical type.
+    is_declared: bool = False
+
+    def places(self) -> NDArray:
+        """Among the categories, with -1 where a value is missing."""
+        return np.where(self.missing, -1, self.values) if self.missing.any() else self.values
+
+    def level_counts(self) -> NDArray:
+        assert self.categories is not None
+        return np.bincount(self.places() + 1, minlength=len(self.categories) + 1)[1:]
 
     def floats(self) -> NDArray:
         """The values as float64, with NaN where they are missing."""
@@ -58,19 +70,20 @@ class Column:
         """None for categories, unless those are themselves numbers."""
         if self.categories is None:
             return self
+        if any(isinstance(level, str) for level in self.categories[:1]):
+            return None
         levels = _from_array(self.name, self.categories)
         if levels.categories is not None:
             return None
         values = np.append(levels.values, levels.values.dtype.type(0))
-        values = values[np.where(self.missing, -1, self.values)]
-        return replace(levels, values=values, missing=self.missing)
+        return replace(levels, values=values[self.places()], missing=self.missing)
 
     def codes_among(self, categories: NDArray) -> NDArray:
         """Each row's place among other categories: -1 if it is new, and NaN if missing."""
         column, places = self.as_category(), {key: i for i, key in enumerate(_keys(categories))}
         assert column.categories is not None
         codes = np.array([*(places.get(key, -1) for key in _keys(column.categories)), np.nan])
-        return codes[np.where(self.missing, -1, column.values)]
+        return codes[column.places()]
 
 
 def _keys(categories: NDArray) -> list[Hashable]:
@@ -91,13 +104,6 @@ def read_columns(X: TableLike, local_time: bool = False) -> list[Column]:
     cells = read_cells(dense(X))
     check_two_dimensional(cells, X)
     return [_from_array(j, column) for j, column in enumerate(cells.T)]
-
-
-def is_complete_numbers(X: TableLike) -> bool:
-    """Whether a frame's types show that it holds only numbers, and none is null."""
-    frame = as_frame(X)
-    numeric = all(dtype.is_numeric() for dtype in frame.schema.values())
-    return numeric and not any(column.null_count() for column in frame.iter_columns())
 
 
 def check_table(X: TableLike) -> None:
@@ -130,8 +136,12 @@ def _from_series(name: Hashable, series: nw.Series) -> Column:
         raise nested_cells(name, series.dtype == nw.Struct)
     if (categories := read_categories(series)) is not None:
         return _from_categories(name, categories)
+    if (texts := read_texts(series)) is not None:
+        return _from_texts(name, texts)
     present, null = read_present(series)
     column = _from_array(name, present)
+    if not null.any():
+        return column
     missing = null.copy()
     missing[~null] = column.missing
     return _spread(name, column.kind, column.values[~column.missing], missing, column.categories)
@@ -146,7 +156,16 @@ def _from_categories(name: Hashable, categories: Categories) -> Column:
         used = np.bincount(places + 1, minlength=len(levels) + 1)[1:] > 0
         levels, codes = factorize(np.where(used, levels, np.array(None)))
         places = np.append(codes, -1)[places]
-    return Column(name, "ordered" if ordered else "category", places.clip(0), places < 0, levels)
+    kind: Kind = "ordered" if ordered else "category"
+    return Column(name, kind, places.clip(0), places < 0, levels, is_declared=True)
+
+
+def _from_texts(name: Hashable, texts: Categories) -> Column:
+    levels, places, _ = texts
+    if len(levels) <= MOST_SORTED:
+        levels, codes = factorize(levels)
+        places = np.append(codes, -1)[places]
+    return Column(name, "category", places.clip(0), places < 0, levels)
 
 
 def _from_array(name: Hashable, cells: NDArray) -> Column:

@@ -3,7 +3,9 @@
 scikit-learn's own check sees only names that are text, and only in the libraries that it knows.
 """
 
-from collections.abc import Hashable
+import reprlib
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from copy import copy
 from typing import Any
 
@@ -61,6 +63,31 @@ def check_columns(estimator: Any, X: TableLike) -> None:
             f"The feature names should match those in fit, but X's columns are {fault}. "
             f"Pass these columns, in this order: {fitted}."
         )
+
+
+def find_columns(estimator: Any, X: TableLike, places: Sequence[int]) -> list[int]:
+    """Where X has some of the fitted columns: by name, or without names in the same places."""
+    fitted, names = fitted_names(estimator), column_names(X) if is_frame(X) else None
+    if fitted is None or names is None or _only_numbered(fitted, names):
+        check_columns(estimator, X)
+        return list(places)
+    fitted, names = _comparable(fitted), _comparable(names)
+    if fitted == names:
+        return list(places)
+    wanted, counts = [fitted[j] for j in places], Counter(names)
+    if absent := [name for name in wanted if name not in counts]:
+        raise ValueError(
+            f"X lacks the columns {absent}, which were used in fit. The feature names should "
+            f"match, but X has {reprlib.repr(names)}."
+        )
+    counts |= Counter(fitted)
+    if repeated := [name for name in wanted if counts[name] > 1]:
+        raise ValueError(
+            f"Several columns are named {repeated[0]!r}, so they cannot be matched by name. Pass "
+            "the columns of fit, in their order."
+        )
+    found = {name: j for j, name in enumerate(names)}
+    return [found[name] for name in wanted]
 
 
 def _comparable(names: list[Hashable]) -> list[Hashable]:

@@ -55,7 +55,7 @@ class Numbers(NamedTuple):
 
 def read_numbers(X: TableLike, any_shape: bool = False) -> Numbers:
     """X as float32 or float64, with NaN for missing values. Sparse data stays sparse."""
-    X = _sparse_frame(X)
+    X = sparse_if_frame(X)
     if is_sparse(X) and X.ndim == 2:
         return _read_sparse(X)
     if is_frame(X):
@@ -83,6 +83,16 @@ def read_numbers(X: TableLike, any_shape: bool = False) -> Numbers:
     return Numbers(floats)
 
 
+def complete_floats(X: Any) -> NDArray | None:
+    """A dense table as floats, if its types are all numbers and its values all finite."""
+    if is_frame(X):
+        is_numeric = all(dtype.is_numeric() for dtype in as_frame(X).schema.values())
+    else:
+        is_numeric = X.dtype.kind in "biuf"
+    rows = read_numbers(X).rounded if is_numeric else None
+    return rows if rows is not None and np.isfinite(rows).all() else None
+
+
 def from_columns(columns: Sequence[Column]) -> Numbers:
     numeric = [number for column in columns if (number := column.as_number()) is not None]
     if len(numeric) < len(columns):
@@ -101,7 +111,7 @@ def _is_large(values: NDArray) -> bool:
     return max(float(values.max(initial=0)), -float(values.min(initial=0))) >= EXACT_INTEGERS
 
 
-def _sparse_frame(X: Any) -> TableLike:
+def sparse_if_frame(X: Any) -> TableLike:
     """A pandas frame whose columns are all sparse around 0, as a sparse matrix."""
     dtypes = X.dtypes if is_instance(X, "pandas", "DataFrame") else ()
     fills = {getattr(dtype, "fill_value", None) for dtype in dtypes}

@@ -47,6 +47,28 @@ def read_categories(series: nw.Series) -> Categories | None:
     return Categories(native.dtype.categories.to_numpy(), places, True)
 
 
+def read_texts(series: nw.Series) -> Categories | None:
+    """By the library's own hash table, which is many times quicker than Python's.
+
+    None unless the column is text. The levels are in no order.
+    """
+    if series.dtype not in (nw.String, nw.Categorical) or series.null_count() == len(series):
+        return None
+    native = series.to_native()
+    if (column := arrow_column(native)) is not None:
+        return Categories(*read_dictionary(column.dictionary_encode()), False)
+    if series.implementation.is_polars():
+        polars, native = sys.modules["polars"], native.cast(str)
+        levels = native.drop_nulls().unique(maintain_order=True)
+        places = native.cast(polars.Enum(levels)).to_physical().cast(int).fill_null(-1)
+        return Categories(levels.to_numpy(), places.to_numpy().astype(np.intp), False)
+    # Only the first cells of an object column were looked at.
+    if sys.modules["pandas"].api.types.infer_dtype(native) != "string":
+        return None
+    places, levels = native.factorize()
+    return Categories(levels.to_numpy(object), places, False)
+
+
 def read_present(series: nw.Series) -> tuple[NDArray, NDArray]:
     """The values that are not null, and a mark on each row that is.
 

@@ -1,7 +1,7 @@
 """X as the user gave it: an array, a data frame, a sparse matrix or a list."""
 
 import reprlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any, TypeGuard
 
 import narwhals.stable.v2 as nw
@@ -73,6 +73,15 @@ def select_columns(X: Any, names: list[Hashable]) -> TableLike:
     if not is_frame(X):
         return X[:, names]
     return X[names] if hasattr(X, "iloc") else X.select(names)
+
+
+def take_columns(X: Any, places: Sequence[int]) -> TableLike:
+    """X itself, if those are all its columns in their order."""
+    if (places := list(places)) == list(range(shape_of(X)[1])):
+        return X
+    if hasattr(X, "iloc"):
+        return X.iloc[:, places]
+    return as_frame(X)[:, places].to_native() if is_frame(X) else X[:, places]
 
 
 def take_square(X: TableLike, rows: NDArray) -> TableLike:

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .._features.by_name import NamedColumnsStep, rows_unknown_to
 from .._inputs.arrays import check_count
 from .._inputs.detaching import detached_rows
 from .._inputs.labels import read_labels
-from .._inputs.names import check_columns, remember_columns
+from .._inputs.names import find_columns, remember_columns
 from .._inputs.sampling import draw_seed
-from .._inputs.tables import as_table, count_rows
+from .._inputs.tables import as_table, count_rows, take_columns
 from .._metrics.labeling import Labeling
 from .._metrics.widths import measure
 from .._runtime.stored import Stored
@@ -234,8 +235,14 @@ class ClusterAssigner(Stored, BaseEstimator):
     def _enter(self, X: TableLike) -> TableLike:
         check_is_fitted(self)
         X = as_table(X)
-        check_columns(self, X)
-        return self._stored.space.enter(X)
+        if self._named_step() is None and hasattr(self, "n_features_in_"):
+            X = take_columns(X, find_columns(self, X, range(self.n_features_in_)))
+        return self._stored.space.enter(X) if count_rows(X) else X
+
+    def _named_step(self) -> NamedColumnsStep | None:
+        """The step that is given new rows, if it finds its own columns in them."""
+        first = next(iter(self._stored.space.transformers), None)
+        return first if isinstance(first, NamedColumnsStep) else None
 
     def _predicted(self, entered: TableLike) -> NDArray:
         """The model's codes: -1 where there is none, or it names noise or an empty cluster."""
@@ -265,8 +272,8 @@ class ClusterAssigner(Stored, BaseEstimator):
         ndarray of shape (n_samples,)
             Each row's label or name. Even a row that fits no cluster gets one; see `is_novel`.
         """
-        codes = self._assign(self._enter(X))
-        return self.classes_[codes]
+        entered = self._enter(X)
+        return self.classes_[self._assign(entered) if count_rows(entered) else []]
 
     def score_samples(self, X: TableLike) -> NDArray:
         """Compute each row's exact silhouette against the stored rows.
@@ -285,6 +292,8 @@ class ClusterAssigner(Stored, BaseEstimator):
         entered = self._enter(X)
         if len(self.classes_) < 2:
             raise ValueError("A silhouette needs at least 2 clusters, but the assigner has 1.")
+        if not count_rows(entered):
+            return np.empty(0)
         data, rows = placed = self._stored.followed_by(entered)
         codes = np.r_[self._stored.codes, self._assign(entered, placed)]
         return measure(data, [Labeling(codes, data.weights)], rows, self.n_jobs)[0].s
@@ -306,12 +315,16 @@ class ClusterAssigner(Stored, BaseEstimator):
             True for a novel row.
         """
         entered = self._enter(X)
+        if not count_rows(entered):
+            return np.empty(0, bool)
         neighbors = self._stored.neighbors(*self._stored.followed_by(entered), self.n_jobs)
         codes = self._stored.vote(neighbors)
         if self._novelty.follows_model:
             predicted = self._predicted(entered)
             codes = np.where(predicted < 0, codes, predicted)
-        return self._novelty.marks(neighbors, codes)
+        return self._novelty.marks(neighbors, codes) | rows_unknown_to(
+            self._named_step(), as_table(X)
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_novelty")
@@ -319,4 +332,5 @@ class ClusterAssigner(Stored, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.target_tags.required = True
+        tags.input_tags.allow_nan = self.metric in ("auto", "gower")
         return tags

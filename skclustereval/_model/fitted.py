@@ -7,6 +7,8 @@ from functools import cached_property
 from .._clusterers.dissimilarity import square_if_condensed
 from .._clusterers.pipelines import steps_of, transform_step, transformed
 from .._distances.interface import PreparedData, Rows
+from .._features.encoder import wishes_of
+from .._features.reader import Wishes
 from .._inputs.refusals import USE_GOWER, advising
 from .._inputs.tables import as_table
 from .._inputs.weights import Weights
@@ -54,6 +56,11 @@ class FittedClustering:
     def first_step(self) -> Estimator | None:
         """The estimator that is given X itself."""
         return next(steps_of(self.space.outer or self.model), None)
+
+    @property
+    def wishes(self) -> Wishes:
+        """What the user has told an encoder of X's columns."""
+        return wishes_of(self.first_step)
 
     @cached_property
     def entered(self) -> TableLike:

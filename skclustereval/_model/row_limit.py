@@ -11,7 +11,6 @@ from joblib import parallel_config
 from numpy.typing import NDArray
 
 from .._clusterers.pipelines import leading_steps, steps_of, transformed
-from .._features.encoding import TableEncoder
 from .._inputs.arrays import shape_of
 from .._inputs.fingerprint import row_hashes
 from .._inputs.numbers import read_numbers
@@ -34,7 +33,7 @@ def copy_within_limit(
     if max_rows is None or max_rows >= fitted.n:
         return space, labeller, max_rows
     for part in parts:
-        if isinstance(part, TableEncoder):
+        if hasattr(part, "forget_rare_levels"):  # a stored encoder of version 0.2
             part.forget_rare_levels()
         elif hasattr(part, "predict"):
             vars(part).pop("labels_", None)

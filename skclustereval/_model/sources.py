@@ -11,7 +11,7 @@ from .._clusterers.dissimilarity import common_metric, takes_pairwise
 from .._clusterers.held_out import SAME_ROWS, is_fitted
 from .._clusterers.labelling import noise_labels
 from .._clusterers.pipelines import final_step, leading_steps, without_search
-from .._features.encoding import needs_encoding
+from .._features.by_name import default_space
 from .._inputs.labels import check_length, read_labels
 from .._inputs.names import fitted_names
 from .._inputs.sampling import random_rows
@@ -77,8 +77,9 @@ def read_clustering(
             )
         model = fitted.labeller.model
         metric, metric_params = common_metric([model], fitted.X, metric, metric_params)
-    elif metric == "auto":
-        metric = "gower" if needs_encoding(fitted.X) else "euclidean"
+    elif isinstance(metric, str) and metric == "auto":
+        steps, metric = default_space(fitted.X, may_drop=not metric_params)
+        fitted.space = replace(fitted.space, steps=steps)
     fitted.space = replace(fitted.space, metric=metric, metric_params=dict(metric_params or {}))
     fitted.scoring = replace(fitted.scoring, random_state=seed, n_jobs=n_jobs)
     if fitted.labeller is None:

@@ -31,11 +31,12 @@ from .._search.estimators import fit_steps
 from .._search.fits import built
 from .._search.sweep import Sweep
 from .._structure.repeats import count_distinct
+from .encoded import Encoded
 from .winner import FittedSelector, fitted_again, winners_labeller, winners_result
 
 
 class Plan(NamedTuple):
-    """What a selector's parameters ask for. The space's steps are not yet fitted."""
+    """What a selector's parameters ask for. The space's steps are fitted only if `encoded`."""
 
     recipe: Recipe
     space: Space
@@ -43,6 +44,7 @@ class Plan(NamedTuple):
     # The candidates, or the first of them.
     grid: Sequence[Params] = ()
     noise: NoiseLabels = (-1,)
+    encoded: Encoded | None = None
 
 
 class Outcome(NamedTuple):
@@ -106,7 +108,10 @@ class BaseSelector(FittedSelector):
         plan = self._plan(X, weights, seed, params)
         space = plan.space
         received = scored = X
-        if space.steps is not None:
+        if plan.encoded is not None:
+            received = scored = plan.encoded.rows
+            weights = plan.encoded.weights
+        elif space.steps is not None:
             routed = head_params(space.steps, params, weights.given)
             received = scored = fit_steps(space.steps, routed, X).output
         if space.score_on is not None:

@@ -5,14 +5,13 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 from sklearn.cluster import KMeans
-from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from .._clusterers.kmeans import kmeans_transform
 from .._clusterers.parameters import k_parameter
 from .._clusterers.pipelines import final_prefix, final_step, transformed
 from .._clusterers.routing import routing_enabled
-from .._features.encoding import TableEncoder
+from .._features.encoder import TableEncoder
 from .._inputs.weights import Weights
 from .._model.record import Record, Results
 from .._runtime.types import Estimator, Params, TableLike
@@ -20,6 +19,7 @@ from .._search.kmeans import KMeansRecipe
 from .._search.strategies import LAST_DENSE_K, growing_steps, read_k_values, search_k
 from .._search.sweep import Sweep
 from .base import Plan
+from .encoded import encode
 from .wrapping import WrappingSelector
 
 
@@ -168,9 +168,10 @@ class SilhouetteKSelector(WrappingSelector):
         space = plan.space
         if space.metric == "gower" and self.score_on is None:
             # KMeans needs numbers, but the score is of the table as it stands.
-            steps = Pipeline([("encode", TableEncoder())])
-            space = replace(space, steps=steps, score_on=FunctionTransformer())
-        return plan._replace(recipe=KMeansRecipe(), space=space)
+            encoded = encode(TableEncoder(scale=True), X, weights)
+            space = replace(space, steps=encoded.steps, score_on=FunctionTransformer())
+            plan = plan._replace(space=space, encoded=encoded)
+        return plan._replace(recipe=KMeansRecipe())
 
     def _leading_columns(self, grid: Sequence[Params]) -> Results:
         return {"k": np.array([k for params in grid for k in params.values()])}

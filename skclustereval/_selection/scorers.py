@@ -14,7 +14,7 @@ from .._clusterers.labelling import noise_labels
 from .._clusterers.pipelines import final_step, leading_steps, transformed, without_search
 from .._clusterers.routing import head_params
 from .._distances.table import canonical
-from .._inputs.names import check_columns
+from .._features.by_name import check_new_columns
 from .._inputs.tables import as_table, count_rows
 from .._inputs.weights import given_weights, read_weights
 from .._metrics.labeling import Labeling
@@ -64,7 +64,7 @@ class _Scorer(Stored, AcceptsSampleWeight):
         if record is None:
             return _Labelled(Labeller(final).label(received, weights, params), received)
         received = square_if_condensed(as_table(received), record.labeller.model)
-        check_columns(final, received)
+        check_new_columns(final, record.labeller.model, received)
         if record.was_fitted_on(received):
             return _Labelled(record.silhouette.labels, received, record, True)
         return _Labelled(record.labeller.label(received, weights, params), received, record)

@@ -17,8 +17,8 @@ from .._clusterers.labelling import predict_renaming
 from .._clusterers.pipelines import final_step, join, serves
 from .._clusterers.routing import requested
 from .._distances.interface import PreparedData
-from .._inputs.names import check_columns
-from .._inputs.tables import as_table, take_rows
+from .._features.by_name import check_new_columns
+from .._inputs.tables import as_table, count_rows, take_rows
 from .._metrics.estimate import SilhouetteEstimate
 from .._metrics.rand import agreement
 from .._metrics.result import SilhouetteResult
@@ -173,7 +173,7 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
     def _checked(self, X: TableLike) -> TableLike:
         check_is_fitted(self)
         X = self._table(X)
-        check_columns(self, X)
+        check_new_columns(self, self._record.labeller.model, X)
         return X
 
     def _delegate(self, method: str, X: TableLike, params: Params) -> Any:
@@ -198,6 +198,8 @@ class FittedSelector(KeepsRecord, ClusterMixin, BaseEstimator):
             The cluster of each row.
         """
         X = self._checked(X)
+        if not count_rows(X):
+            return np.empty(0, np.int64)
         routed = requested(self.best_estimator_, "predict", params)
         return self._record.labeller.predict(X, routed).astype(np.int64)
 

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 from scipy.special import ndtr, ndtri
 
+from .._inputs.fingerprint import row_hashes
+
+MANY_REPEATS = 0.2
+
 
 def one_peaked(ordered: NDArray) -> NDArray:
     """Sorted values, moved so that their spacing only grows with distance from the mode."""
@@ -28,9 +32,14 @@ def _two_valued(X: NDArray) -> NDArray:
 
 
 def category_share(X: NDArray) -> float:
-    """The share of the variance that lies in two-valued columns."""
-    variances = X.var(axis=0)
-    return float(variances[_two_valued(X)].sum() / (variances.sum() or 1))
+    """The share of the variance that lies in two-valued columns.
+
+    Where many rows are repeats, a column that is mostly one value, such as a rare count, is one too.
+    """
+    variances, is_category = X.var(axis=0), _two_valued(X)
+    if len(np.unique(row_hashes(X))) < (1 - MANY_REPEATS) * len(X):
+        is_category |= (np.median(X, axis=0) == X).mean(axis=0) > 0.5
+    return float(variances[is_category].sum() / (variances.sum() or 1))
 
 
 def category_blocks(X: NDArray) -> list[list[int]]:

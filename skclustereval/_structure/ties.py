@@ -2,6 +2,7 @@
 
 A recorded value stands for everything that rounds to it. Where a column's steps are as
 wide as the distance to a row's neighbours, its values are spread evenly over their steps.
+A column that is mostly one value is spread less, so that it gains no more variance than it has.
 """
 
 import numpy as np
@@ -32,4 +33,8 @@ def spread_ties(X: NDArray, rng: np.random.Generator) -> NDArray:
     lengths, _ = nearest_rows(prepare_points(X), probes, np.arange(n), k + 1)
     reach = np.median(lengths[:, -1])
     steps[steps < 0.7 * reach] = 0
+    # Spread over its whole step, a rare flag would become noise that drowns the other columns.
+    for j in steps.nonzero()[0]:
+        commonest = np.unique(X[:, j], return_counts=True)[1].max() / n
+        steps[j] *= min(1, 2 * (1 - commonest))
     return X + steps * (rng.random(X.shape, X.dtype) - 0.5) if steps.any() else X

@@ -119,7 +119,7 @@ def test_a_skewed_column_makes_no_clusters_of_its_tail():
         }
     )
     auto = fit(table)
-    assert auto.preprocessing_["spend"] == "made symmetric and scaled"
+    assert auto.preprocessing_["spend"] == "scaled, with its long tail drawn in"
     encoded = auto.best_estimator_[0].transform(table)[:, 0]
     assert abs(stats.skew(encoded)) < 1 < 2 < stats.skew(table["spend"])
     assert stats.spearmanr(encoded, table["spend"]).statistic == pytest.approx(1)

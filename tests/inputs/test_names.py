@@ -54,10 +54,13 @@ def test_other_columns_are_refused(fit, table):
     if hasattr(fitted, "choose"):
         methods.append(lambda rows: silhouette_scorer(fitted, rows))
     renamed = frame.set_axis([*names[:2], names[2] * 2], axis=1)
+    reordered, goes_by_name = frame.iloc[:, ::-1], fit not in ("selector", "search")
     for method in methods:
-        for other in (frame.iloc[:, ::-1], renamed):
+        for other in [renamed] if goes_by_name else [renamed, reordered]:
             with pytest.raises(ValueError, match="feature names should match"):
                 method(convert(other))
+        if goes_by_name:
+            assert_array_equal(method(convert(reordered)), method(convert(frame)))
 
 
 @pytest.mark.filterwarnings("ignore:X (does not have valid|has) feature names")

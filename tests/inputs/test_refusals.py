@@ -140,7 +140,7 @@ WITH_METRIC = {
     "selector": lambda X, metric: ours.SilhouetteKSelector(None, [3], metric=metric).fit(X),
     "assigner": lambda X, metric: ours.ClusterAssigner(metric).fit(X, Y),
     "diagnose": lambda X, metric: ours.diagnose(Y, X, metric=metric, checks=["weak_cluster"]),
-    "auto": lambda X, metric: ours.AutoClusterer([3], metric=metric).fit(X),
+    "auto": lambda X, metric: ours.AutoClusterer([3], encoder=None, metric=metric).fit(X),
     "predict": lambda X, metric: USES["selector"](POINTS).predict(X),
 }
 

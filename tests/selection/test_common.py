@@ -5,11 +5,18 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.mixture import GaussianMixture
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skclustereval import AutoClusterer, ClusterAssigner, SilhouetteKSelector, SilhouetteSearch
+from skclustereval import (
+    AutoClusterer,
+    ClusterAssigner,
+    SilhouetteKSelector,
+    SilhouetteSearch,
+    TableEncoder,
+)
 
 ESTIMATORS = [
     AutoClusterer([2, 3]),
     ClusterAssigner(),
+    TableEncoder(),
     SilhouetteKSelector(),
     SilhouetteKSelector(AgglomerativeClustering(), [2, 3, 4]),
     SilhouetteKSelector(GaussianMixture(), [2, 3]),
@@ -18,7 +25,7 @@ ESTIMATORS = [
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, ClusterAssigner):
+    if isinstance(estimator, ClusterAssigner | TableEncoder):
         return {}
     wrapped = getattr(estimator, "estimator", None)
     if isinstance(wrapped, AgglomerativeClustering):

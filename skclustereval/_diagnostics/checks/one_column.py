@@ -5,11 +5,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._distances.centres import group_means, indicators
-from ..._features.encoding import is_identifier
+from ..._features.reader import read_places
 from ..._inputs.arrays import dense, is_sparse, shape_of, squared_lengths
 from ..._inputs.columns import Column, read_columns
 from ..._inputs.refusals import NestedCellError
 from ..._inputs.repeats import expand_weights
+from ..._inputs.roles import role_of
 from ..._inputs.tables import take_rows, with_column_reordered
 from ..._runtime.types import Points
 from ..examination import Examination, Skipped
@@ -73,9 +74,10 @@ def check(exam: Examination) -> str | None:
     weights = fitted.weights.original * fitted.labeling.clustered
     rows = expand_weights(weights, SAMPLE_ROWS, exam.rng("one_column"))
     try:
-        columns = read_columns(take_rows(raw, rows))
+        cells = read_columns(take_rows(raw, rows))
     except NestedCellError:  # which a step of the Pipeline has dealt with
         raise Skipped("X has a column of lists or records") from None
+    columns = [fitted.wishes.meaning_of(column).column for column in cells]
     codes = fitted.labeling.codes[rows].astype(np.intp)
     explained = np.array([_explained(_as_matrix(column), codes) for column in columns])
     varied = np.array([len(np.unique(column.values)) > 1 for column in columns])
@@ -95,7 +97,10 @@ def check(exam: Examination) -> str | None:
             )
         if column.categories is None and explained[place] >= FOLLOWS:
             influence = _influence(exam, rows, place, codes)
-            if influence > 0 and is_identifier(read_columns(raw)[place]):
+            # Plain labels may come from any column, whichever ones are measured here.
+            is_used = influence > 0 or fitted.labeller is None
+            whole = fitted.wishes.meaning_of(read_places(raw, [place])[0]).column
+            if is_used and role_of(whole) == "an identifier":
                 return (
                     f"The clusters follow {name}, which looks like a running ID. Drop it, and "
                     "cluster again."

@@ -7,6 +7,7 @@ codes, with NaN where a value is missing.
 """
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ..._inputs.columns import Column, read_columns
+from ..._inputs.meaning import as_categories, codes_as_fitted, meaning_of, measured_as_fitted
 from ..._inputs.numbers import faults_of, from_columns
 from ..._inputs.refusals import check_not_empty
+from ..._inputs.spelling import numbers_in, text_of
 from ..._inputs.weights import Weights
 from ..._runtime.memory import pieces
 from ..._runtime.types import Points, TableLike
@@ -109,7 +112,7 @@ class GowerKernel(GeneralKernel):
 
 
 class Gower(Metric):
-    parameters = ("weights", "categorical", "ranges")
+    parameters = ("weights", "categorical", "ranges", "parse")
     methods = (_Linear(), tiles)
     kernel = GowerKernel
     _first: list[Column] | None = None  # the reference columns, for their kinds and categories
@@ -118,15 +121,38 @@ class Gower(Metric):
         columns = read_columns(X)
         if self._first is None:
             forced = _chosen([c.name for c in columns], self.params.get("categorical", ()))
-            columns = [c.as_category() if j in forced else c for j, c in enumerate(columns)]
+            columns = [self._meant(c, j in forced) for j, c in enumerate(columns)]
             self._first, self._origins = [column.header() for column in columns], None
-        numbers = from_columns([_like(*pair) for pair in zip(columns, self._first, strict=True)])
+            columns = [replace(column, kind="number", categories=None) for column in columns]
+        else:
+            columns = [self._like(*pair) for pair in zip(columns, self._first, strict=True)]
+        numbers = from_columns(columns)
         self._origins = numbers.origins() if self._origins is None else self._origins
         rows = numbers.exact(self._origins)
         check_not_empty(rows)
         if (infinite := np.isinf(rows).any(axis=0)).any():
             raise faults_of([columns[j] for j in infinite.nonzero()[0]])
         return rows
+
+    def _meant(self, column: Column, is_categorical: bool) -> Column:
+        if not self.params.get("parse", True):
+            return column.as_category() if is_categorical else column
+        if is_categorical:
+            return as_categories(column)
+        meaning = meaning_of(column)
+        if meaning.doubt:
+            meaning.doubt.report(column.name, "They are compared as categories.")
+        return meaning.column
+
+    def _like(self, column: Column, first: Column) -> Column:
+        """A column of new rows as numbers, read as the reference column was."""
+        parses = self.params.get("parse", True)
+        if first.categories is None:
+            return measured_as_fitted(column, first.kind, expects_words=True) if parses else column
+        codes = (codes_as_fitted if parses else Column.codes_among)(column, first.categories)
+        if first.kind == "ordered":  # a new level has no place in the order
+            codes[codes < 0] = np.nan
+        return Column(column.name, "number", np.nan_to_num(codes), np.isnan(codes))
 
     def fit(self, rows: Points, weights: Weights) -> Points:
         assert self._first is not None
@@ -159,7 +185,15 @@ class Gower(Metric):
         return np.hstack(blocks).astype(np.float64)
 
     def fixed_params(self) -> dict[str, Any]:
-        return self.params | {"ranges": self.ranges}
+        assert self._first is not None
+        # Among other rows, levels such as "1", "2" and "3+" might all be numbers.
+        nominal = [column for column in self._first if column.kind == "category"]
+        fixed = (
+            {"categorical": [each.name for each in nominal]}
+            if any(map(_has_numbers, nominal))
+            else {}
+        )
+        return self.params | fixed | {"ranges": self.ranges}
 
     def _by_column(self, name: str, default: NDArray) -> NDArray:
         """A parameter given as a list, or as a dict from some columns' names."""
@@ -208,11 +242,6 @@ def _places(names: list[Hashable], wanted: Sequence[Hashable]) -> list[int]:
     return [places[name] for name in wanted]
 
 
-def _like(column: Column, first: Column) -> Column:
-    """A column as numbers, under the reference column's categories if it had any."""
-    if first.categories is None:
-        return column
-    codes = column.codes_among(first.categories)
-    if first.kind == "ordered":  # a new level has no place in the order
-        codes[codes < 0] = np.nan
-    return Column(column.name, "number", np.nan_to_num(codes), np.isnan(codes))
+def _has_numbers(column: Column) -> bool:
+    assert column.categories is not None
+    return bool(np.isfinite(numbers_in(list(map(text_of, column.categories)))).any())
