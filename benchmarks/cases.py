@@ -17,7 +17,8 @@ from sklearn.cluster import DBSCAN, AgglomerativeClustering, Birch, KMeans
 from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import normalize
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler, normalize
 
 import skclustereval as ours
 from skclustereval.pyclustering import silhouette
@@ -101,6 +102,49 @@ def customers(n, rng, gaps=0.0, repeats=1):
         }
     table = pd.DataFrame(columns)
     return table.mask(rng.random(table.shape) < gaps) if gaps else table, labels
+
+
+def export(n, rng):
+    """30 columns as a business exports them. No ID or free text, on which skrub is far slower."""
+    groups, columns = rng.integers(5, size=n), {}
+    for j in range(6):
+        columns[f"size {j}"] = rng.normal(rng.normal(0, 2, 5)[groups], 1) * 10**j
+        columns[f"count {j}"] = rng.poisson(rng.uniform(0.1, 30, 5)[groups])
+    for j in range(4):
+        amounts = rng.lognormal(groups / 2, 1).round(2)
+        columns[f"amount {j}"] = np.where(rng.random(n) < 0.03, np.nan, amounts)
+        columns[f"flag {j}"] = rng.random(n) < 0.1 + groups / 8
+    for j, count in enumerate([2, 3, 3, 4, 5, 6, 8, 12]):
+        levels = np.array([f"level {i}" for i in range(count)], object)
+        columns[f"kind {j}"] = levels[(groups + rng.geometric(0.6, n)) % count]
+    days = pd.date_range("2015-01-01", periods=3000)
+    columns["joined"] = days[rng.integers(3000, size=n)]
+    columns["seen"] = days.strftime("%Y-%m-%d")[rng.integers(3000, size=n)]
+    return pd.DataFrame(columns)
+
+
+def encoding(library="pandas", is_fitted=False):
+    def build(n, rng):
+        table = export(n, rng)
+        if library == "polars":
+            table = import_module("polars").from_pandas(table)
+
+        def call(encoder):
+            if is_fitted:
+                encoder.fit(table[:20_000])
+            method = encoder.transform if is_fitted else encoder.fit_transform
+
+            def run():
+                method(table)  # the two encodings differ, so there is no answer to compare
+
+            return run
+
+        peer = None
+        if find_spec("skrub"):
+            peer = call(make_pipeline(import_module("skrub").TableVectorizer(), StandardScaler()))
+        return call(ours.TableEncoder()), {"skrub, scaled": peer}
+
+    return build
 
 
 def specialist(module, call):
@@ -475,6 +519,11 @@ CASES = [
     ),
     ("n_scored=1000", 100_000, one(peers=(), options={"n_scored": 1000, "random_state": 0})),
     ("pyclustering.silhouette", N, from_lists),
+    ("TableEncoder", 1_000_000, encoding()),
+    ("TableEncoder, polars", 1_000_000, encoding("polars")),
+    ("TableEncoder, small", 1000, encoding()),
+    ("TableEncoder.transform", 1_000_000, encoding(is_fitted=True)),
+    ("TableEncoder.transform, small", 100, encoding(is_fitted=True)),
     ("match_labels", 1_000_000, matching),
     ("selector.predict", N, fitted(lambda s, X: s.predict(X), KMeans.predict)),
     ("selector.transform", N, fitted(lambda s, X: s.transform(X), KMeans.transform)),

@@ -40,6 +40,8 @@ THIN = 0.85
 CLEAR_BORDER, CLEAR_GAP = 0.9, 0.7
 # Under the first mean isolation a partition's borders are arbitrary; from the second, clear.
 APART, CLEARLY_APART = 0.6, 0.8
+# A candidate with this share of the consensus' value is about as good.
+RIVAL = 0.9
 # A candidate votes with its share of the best value, to this power.
 SHARPNESS = 14
 # The lead in BIC at which data is clearly round blobs, and the silhouette of such blobs.
@@ -194,7 +196,10 @@ class PortfolioRule(Criterion):
         if not self.is_flat:
             # Noise in further columns hides a flat shape from the neighbours, but not its borders.
             if self._is_thin() and self.isolation(best) < APART:
-                coarser = [each for each in sound if 2 * each.sound.count <= best.sound.count]
+                coarser = [each for each in sound if each.sound.count < best.sound.count]
+                rivals = [each for each in coarser if self.value(each) > RIVAL * self.value(best)]
+                if apart := [each for each in rivals if self.isolation(each) >= APART]:
+                    return Choice(max(apart, key=self.value), "apart")
                 if apart := [each for each in coarser if self.isolation(each) > CLEAR_BORDER]:
                     return Choice(max(apart, key=self._by_borders), "apart")
             # Families that lie far apart outscore the groups within them, however clear those are.

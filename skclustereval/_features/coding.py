@@ -18,8 +18,8 @@ from .reader import Reading, Survey
 from .scales import Distribution, Scale, fit_scale
 from .units import WIDE, common_unit
 
-# What involves several columns is learned from at most this many rows.
-SAMPLE_ROWS = 10_000
+# What involves several columns is learned from at most this many rows, and about this many values.
+SAMPLE_ROWS, FEWEST_ROWS, SAMPLE_VALUES = 10_000, 500, 500_000
 # A category leaves a perfect gap, which would override any groups in the numbers. Where the
 # numbers show groups, it gets this weight.
 MINOR_WEIGHT = 0.2
@@ -113,7 +113,8 @@ def fit_coding(
     table: Survey, weights: Weights, scale: bool | str, factors: Sequence[float]
 ) -> Coding:
     """`weights` are of the survey's rows, and `factors` the user's weights for its columns."""
-    rows, some_weights = sample_rows(weights, SAMPLE_ROWS, np.random.default_rng(0))
+    most = min(SAMPLE_ROWS, max(FEWEST_ROWS, SAMPLE_VALUES // len(table.values)))
+    rows, some_weights = sample_rows(weights, most, np.random.default_rng(0))
     sample = [values[rows] for values in table.values]
     codes = _codes(table, weights, sample, some_weights.values, scale)
     points = coordinates_of(codes, sample)

@@ -19,7 +19,9 @@ from .._runtime.memory import pieces
 from .._runtime.stored import Stored
 from .._runtime.threads import one_blas_thread
 
-FITTED_ROWS = 3000
+# The mixture is fitted on at most this many rows, and if they are complete on about this many
+# values: it then serves only the odd gap in a new row.
+FITTED_ROWS, FEWEST_ROWS, COMPLETE_VALUES = 3000, 50, 8000
 COMPONENTS, ROWS_PER_COMPONENT = (2, 4, 8, 16, 32, 64), 5
 ROUNDS = 12
 # A component's mean is drawn to the column's by this many rows' worth.
@@ -92,43 +94,52 @@ class Filler(Stored):
 
     def fill(self, X: NDArray, rows: NDArray) -> None:
         """Replace each NaN in some rows of X."""
-        for cut in pieces(len(rows), 2**18 / X.shape[1]):
-            some = X[rows[cut]]
-            is_missing = np.isnan(some)
-            np.copyto(some, self._draw(some, is_missing), where=is_missing)
-            X[rows[cut]] = some
+        for cut in pieces(len(rows), 2**16 / X.shape[1]):
+            self._fill(X, rows[cut])
 
-    def _draw(self, X: NDArray, is_missing: NDArray) -> NDArray:
-        placed = _placed(X, self.middle, self.unit, self.bounds)
+    def _fill(self, X: NDArray, rows: NDArray) -> None:
+        some = X[rows]
+        is_missing, placed = np.isnan(some), _placed(some, self.middle, self.unit, self.bounds)
         components = self.mixture.log_fits(placed, ~is_missing).round(9).argmax(axis=1)
-        means = self.mixture.means[components] * self.unit + self.middle
+        i, j = is_missing.nonzero()
+        means = self.mixture.means[components[i], j] * self.unit + self.middle[j]
         # In place of random numbers, so that a row is always filled alike.
-        turns = np.outer(np.abs(placed) @ self.signatures + 1, 300 * self.signatures)
+        turns = (np.abs(placed) @ self.signatures + 1)[i] * 300 * self.signatures[j]
         chances = np.abs(2 * (turns % 1) - 1).clip(0.002, 0.998)
-        drawn = means + self.scatter * self.deviations * ndtri(chances)
+        drawn = means + self.scatter[j] * self.deviations[j] * ndtri(chances)
+        has_gaps = is_missing.any(axis=0)
         for columns, one in self.categories:
-            shares = (means[:, columns] / one).clip(1e-9, 1 - 1e-9)
-            if shares.shape[1] == 1:
-                is_common = self.middle[columns] > one / 2
-                own = np.where(is_common, chances[:, columns], 1 - chances[:, columns])
-                drawn[:, columns] = one * (shares > 0.5 + self.scatter[columns] * (own - 0.5))
-            else:  # Gumbel's way to draw a level
-                odds = np.log(shares) - self.scatter[columns] * np.log(-np.log(chances[:, columns]))
-                drawn[:, columns] = one * np.eye(shares.shape[1])[odds.round(9).argmax(axis=1)]
-        return drawn
+            if has_gaps[columns.start]:
+                own = (j >= columns.start) & (j < columns.stop)
+                drawn[own] = one * self._levels(columns, one, means[own], chances[own]).ravel()
+        X[rows[i], j] = drawn
+
+    def _levels(self, columns: slice, one: float, means: NDArray, chances: NDArray) -> NDArray:
+        """Mark one level for each row. Without scatter, it is its component's commonest."""
+        width, scatter = columns.stop - columns.start, self.scatter[columns.start]
+        shares = (means / one).clip(1e-9, 1 - 1e-9)
+        if width == 1:  # which of its two values counts as 1 must not matter
+            is_common = self.middle[columns.start] > one / 2
+            return shares > 0.5 + scatter * (chances - 0.5) * (1 if is_common else -1)
+        odds = np.log(shares) - scatter * np.log(-np.log(chances))  # Gumbel's way to draw one
+        return np.eye(width)[odds.reshape(-1, width).round(9).argmax(axis=1)]
 
 
 def _placed(X: NDArray, middle: NDArray, unit: float, bounds: NDArray) -> NDArray:
     """With 0 for NaN."""
-    placed = (X.clip(*bounds) - middle) / unit
-    return np.where(np.isnan(placed), 0, placed)
+    placed = X.clip(*bounds)
+    placed -= middle
+    placed /= unit
+    placed[np.isnan(placed)] = 0
+    return placed
 
 
 def fit_filler(
     X: NDArray, weights: NDArray, bounds: NDArray, categories: list[tuple[slice, float]]
 ) -> Filler:
     """From a sample of the rows."""
-    X = X[expand_weights(weights, FITTED_ROWS, np.random.default_rng(0))]
+    most = FITTED_ROWS if np.isnan(X).any() else max(FEWEST_ROWS, COMPLETE_VALUES // X.shape[1])
+    X = X[expand_weights(weights, min(most, FITTED_ROWS), np.random.default_rng(0))]
     is_known = (~np.isnan(X)).astype(float)
     n_known = is_known.sum(axis=0)
     middle = np.nansum(X.clip(*bounds), axis=0) / n_known.clip(1)

@@ -10,6 +10,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from .._runtime.memory import pieces
 from .._runtime.types import TableLike
 from .arrays import dense, is_missing, shape_of
 from .labels import factorize
@@ -103,7 +104,10 @@ def read_columns(X: TableLike, local_time: bool = False) -> list[Column]:
         return list(map(_from_series, column_names(X), series))
     cells = read_cells(dense(X))
     check_two_dimensional(cells, X)
-    return [_from_array(j, column) for j, column in enumerate(cells.T)]
+    columns = np.empty(cells.shape[::-1], cells.dtype)
+    for cut in pieces(len(cells), 256):  # a strided pass is several times slower
+        columns[:, cut] = cells[cut].T
+    return [_from_array(j, column) for j, column in enumerate(columns)]
 
 
 def check_table(X: TableLike) -> None:

@@ -34,7 +34,7 @@ def _two_valued(X: NDArray) -> NDArray:
 def category_share(X: NDArray) -> float:
     """The share of the variance that lies in two-valued columns.
 
-    Where many rows are repeats, a column that is mostly one value, such as a rare count, is one too.
+    Where many rows are repeats, a column that is mostly one value, such as a count, is one too.
     """
     variances, is_category = X.var(axis=0), _two_valued(X)
     if len(np.unique(row_hashes(X))) < (1 - MANY_REPEATS) * len(X):
