@@ -35,7 +35,7 @@ class Effects(NamedTuple):
     beyond: NDArray
 
     @classmethod
-    def of(cls, cluster: NDArray, **columns: object) -> "Effects":
+    def of(cls, cluster: NDArray, **columns: object) -> Effects:
         """Where any column may be one value for all rows, and is by default None."""
         count = len(cluster)
         values: dict[str, Any] = {"cluster": cluster, "known": np.ones(count)} | columns
@@ -45,12 +45,12 @@ class Effects(NamedTuple):
         return cls(**values)
 
     @classmethod
-    def joined(cls, parts: Sequence["Effects"]) -> "Effects":
+    def joined(cls, parts: Sequence[Effects]) -> Effects:
         none = np.empty(0)
         nothing = cls.of(none.astype(np.intp), inside=none, outside=none, effect=none)
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
-    def take(self, rows: NDArray) -> "Effects":
+    def take(self, rows: NDArray) -> Effects:
         return Effects(*(column[rows] for column in self))
 
     def strongest_first(self, clusters: NDArray) -> dict[str, NDArray]:
@@ -105,8 +105,8 @@ def _of_categories(
     places = np.full(len(levels), len(kept))
     places[kept] = np.arange(len(kept))
     cells = groups.codes.astype(np.intp) * (len(kept) + 1) + places[codes]
-    held = np.bincount(cells, groups.weights.values, groups.count * (len(kept) + 1))
-    held = held.reshape(groups.count, -1)
+    sums = np.bincount(cells, groups.weights.values, groups.count * (len(kept) + 1))
+    held = sums.reshape(groups.count, -1)
     inside, outside = _shares(held[:, :-1], overall[kept], groups.totals)
     oddness = 1 - np.pad(inside, [(0, 0), (0, 1)]).take(cells)
     clusters, listed = at = strongest(np.abs(inside - outside))

@@ -56,7 +56,7 @@ class ClusterProfile(Stored):
     n_noise: int
     table: dict[str, NDArray]
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> "pd.DataFrame":  # noqa: UP037  (pandas may be absent)
         """Return every comparison as a pandas DataFrame, the strongest first in each cluster.
 
         Returns

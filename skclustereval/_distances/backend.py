@@ -5,7 +5,7 @@ returns each job's sums.
 """
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,7 +15,7 @@ from .._runtime.memory import budget
 from . import tuning
 from .membership import Membership
 
-Array: TypeAlias = Any  # of the back end's own library
+type Array = Any  # of the back end's own library
 
 
 class Backend:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
-from typing import Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,6 @@ SelfPairs = tuple[NDArray, NDArray] | None
 Measure = Callable[[Rows, SelfPairs], Array]
 Batch = list[tuple[int, slice]]
 Sink = Callable[[int, int, Rows, NDArray], None]
-T = TypeVar("T")
 
 
 class Method(Protocol):
@@ -30,10 +29,10 @@ class Method(Protocol):
 
     QUADRATIC: bool  # whether fewer query rows make it cheaper
 
-    def cost(self, data: "PreparedData", counts: Sequence[int], n_targets: int) -> float:
+    def cost(self, data: PreparedData, counts: Sequence[int], n_targets: int) -> float:
         """Rough nanoseconds on one core; infinite where the method does not apply."""
 
-    def run(self, data: "PreparedData", query: "ClusterSumsQuery") -> None: ...
+    def run(self, data: PreparedData, query: ClusterSumsQuery) -> None: ...
 
 
 class Metric:
@@ -41,7 +40,7 @@ class Metric:
 
     parameters: ClassVar[tuple[str, ...]] = ()
     methods: Sequence[Method]
-    kernel: "type[Kernel] | None" = None
+    kernel: type[Kernel] | None = None
     # Distances between transformed rows are the user's times 2**-exponent.
     exponent = 0
     # The Minkowski power under which a k-d tree can search the transformed rows.
@@ -101,29 +100,29 @@ class PreparedData:
         return self.points.size / self.n  # a sparse matrix counts only those that it stores
 
     @property
-    def kernel(self) -> "type[Kernel]":
+    def kernel(self) -> type[Kernel]:
         assert self.metric.kernel is not None
         return self.metric.kernel
 
     @property
-    def direct(self) -> "PreparedData":
+    def direct(self) -> PreparedData:
         """These rows on the CPU, under the metric that measures one pair at a time."""
         return self.cached("direct", lambda: replace(self, metric=self.metric.base, backend=CPU))
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Work that serves every labeling. A copy made by `replace` starts afresh."""
         if key not in self._cache:
             self._cache[key] = compute()
         return self._cache[key]
 
-    def take(self, rows: NDArray) -> "PreparedData":
+    def take(self, rows: NDArray) -> PreparedData:
         points = self.metric.take(self.points, rows)
         return replace(self, points=points, weights=self.weights.take(rows))
 
-    def unweighted(self) -> "PreparedData":
+    def unweighted(self) -> PreparedData:
         return replace(self, weights=Weights(np.ones(self.n)))
 
-    def with_new_rows(self, new: Points) -> "PreparedData":
+    def with_new_rows(self, new: Points) -> PreparedData:
         """Transformed rows appended with weight 0, so that they are only ever queries."""
         if is_sparse(self.points):
             points = sparse.vstack([self.points, sparse.csr_array(new)], format="csr")
@@ -165,11 +164,11 @@ class ClusterSumsQuery:
     def target_rows(self, rows: slice = slice(None)) -> Rows:
         return rows if self.targets is None else self.targets[rows]
 
-    def one_by_one(self) -> Iterator["ClusterSumsQuery"]:
+    def one_by_one(self) -> Iterator[ClusterSumsQuery]:
         """A query of its own for each labeling."""
         return map(self.only, pieces(len(self.counts), 1))
 
-    def only(self, labelings: slice) -> "ClusterSumsQuery":
+    def only(self, labelings: slice) -> ClusterSumsQuery:
         counts = self.counts[labelings]
         return replace(
             self,

@@ -45,8 +45,8 @@ class Membership:
             if len(distinct) < len(member):
                 member = member[np.unique(spread, return_index=True)[1]]
                 self.spread = np.array(spread)
-        entries = np.count_nonzero(member) / len(weights)
-        if len(member) > tuning.SPARSE_ENTRY_COST * entries + tuning.SPARSE_SETUP_COST:
+        filled = np.count_nonzero(member) / len(weights)
+        if len(member) > tuning.SPARSE_ENTRY_COST * filled + tuning.SPARSE_SETUP_COST:
             columns = member.ravel().nonzero()[0] % len(weights)
             starts = np.append(0, member.sum(axis=1).cumsum())
             self.matrix = sparse.csr_array((weights[columns], columns, starts), member.shape)

@@ -23,7 +23,7 @@ def uses_tree(data: PreparedData) -> bool:
     return points.shape[1] <= tuning.TREE_COLUMNS and points.dtype.itemsize <= 8
 
 
-def search_for(data: PreparedData, threads: int) -> "Search":
+def search_for(data: PreparedData, threads: int) -> Search:
     return (_TreeSearch if uses_tree(data.direct) else _TileSearch)(data.direct, threads)
 
 

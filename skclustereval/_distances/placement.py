@@ -19,7 +19,7 @@ class Placement(NamedTuple):
     origin: NDArray
 
     @classmethod
-    def of_rows(cls, points: Points) -> "Placement":
+    def of_rows(cls, points: Points) -> Placement:
         """About their median, which is 0 in most columns of sparse rows."""
         factor = _factor(points)
         some = rows_for_origin(points) * factor
@@ -31,7 +31,7 @@ class Placement(NamedTuple):
         return cls(factor, origin)
 
     @classmethod
-    def of_centres(cls, centres: NDArray) -> "Placement":
+    def of_centres(cls, centres: NDArray) -> Placement:
         """Only the columns with an offset are moved, so that sparse rows stay sparse."""
         factor = _factor(centres)
         centres = centres * factor

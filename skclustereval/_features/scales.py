@@ -24,6 +24,7 @@ class Distribution:
     def __init__(self, values: NDArray, weights: NDArray | None) -> None:
         is_known = ~np.isnan(values)
         known = values if is_known.all() else values[is_known]
+        held: NDArray
         if weights is None:
             self.values, held = np.unique(known, return_counts=True)
         else:

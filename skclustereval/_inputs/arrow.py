@@ -65,5 +65,4 @@ def _without_views(chunk: Any) -> Any:
     if isinstance(chunk, pa.DictionaryArray):
         levels = _without_views(chunk.dictionary)
         return pa.DictionaryArray.from_arrays(chunk.indices, levels, ordered=chunk.type.ordered)
-    # Before version 18, pyarrow cannot cast a view.
-    return pa.array(chunk.to_pylist(), pa.large_string())
+    return chunk.cast(pa.large_string())

@@ -53,21 +53,21 @@ class Column:
         floats[self.missing] = np.nan
         return floats
 
-    def take(self, rows: NDArray) -> "Column":
+    def take(self, rows: NDArray) -> Column:
         return replace(self, values=self.values[rows], missing=self.missing[rows])
 
-    def header(self) -> "Column":
+    def header(self) -> Column:
         """The name, kind and categories, without any rows."""
         return self.take(np.empty(0, np.intp))
 
-    def as_category(self) -> "Column":
+    def as_category(self) -> Column:
         if self.categories is not None:
             return replace(self, kind="category")
         cells = self.values.astype(bool) if self.kind == "boolean" else self.values
         categories, codes = factorize(cells[~self.missing])
         return _spread(self.name, "category", codes, self.missing, categories)
 
-    def as_number(self) -> "Column | None":
+    def as_number(self) -> Column | None:
         """None for categories, unless those are themselves numbers."""
         if self.categories is None:
             return self
@@ -101,7 +101,7 @@ def read_columns(X: TableLike, local_time: bool = False) -> list[Column]:
         frame = as_frame(X)
         series = (frame[:, place] for place in range(frame.shape[1]))
         series = (_local(each) if local_time else each for each in series)
-        return list(map(_from_series, column_names(X), series))
+        return list(map(_from_series, column_names(X), series, strict=True))
     cells = read_cells(dense(X))
     check_two_dimensional(cells, X)
     columns = np.empty(cells.shape[::-1], cells.dtype)

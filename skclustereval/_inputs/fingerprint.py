@@ -51,7 +51,7 @@ def _read(X: TableLike) -> Numbers:
         return read_numbers(X, any_shape=True)
     except TextError:
         return Numbers(np.column_stack(list(map(_as_numbers, read_columns(X)))))
-    except (TypeError, ValueError):  # cells such as lists, for a transformer to read
+    except TypeError, ValueError:  # cells such as lists, for a transformer to read
         return Numbers(_text_codes(X if len(shape_of(X)) < 2 else np.asarray(X, object)))
 
 

@@ -18,7 +18,7 @@ class InputError(ValueError):
 
     metric: str | None = None
 
-    def solved_by(self, metric: str | None) -> "InputError":
+    def solved_by(self, metric: str | None) -> InputError:
         self.metric = metric
         return self
 

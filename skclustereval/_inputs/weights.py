@@ -49,7 +49,7 @@ class Weights:
         """How many rows each row counts as: itself, if it has weight, and its copies."""
         return np.maximum(self.original, self.original > 0)
 
-    def take(self, rows: NDArray | slice) -> "Weights":
+    def take(self, rows: NDArray | slice) -> Weights:
         return Weights(self.original[rows])
 
 

@@ -57,7 +57,7 @@ class SilhouetteEstimate:
         shares = self._shares(self.labeling.totals)
         return float(shares @ self._means(self.widths.s < 0))
 
-    def stderr_of_gap(self, other: "SilhouetteEstimate", a: float = 1, b: float = 1) -> float:
+    def stderr_of_gap(self, other: SilhouetteEstimate, a: float = 1, b: float = 1) -> float:
         """The standard error of a times this score, less b times another from one draw."""
         variance = (a * self.stderr) ** 2 + (b * other.stderr) ** 2
         if self.sample is not None and other.sample is not None:

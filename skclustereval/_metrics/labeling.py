@@ -44,7 +44,7 @@ class Labeling:
         """Marks the rows that have weight and are not noise."""
         return (self.codes >= 0) & (self.weights.values > 0)
 
-    def take(self, rows: NDArray, weights: Weights | None = None) -> "Labeling":
+    def take(self, rows: NDArray, weights: Weights | None = None) -> Labeling:
         return Labeling(self.labels[rows], weights or self.weights.take(rows), self.noise)
 
     def fault(self) -> str | None:

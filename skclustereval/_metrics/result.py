@@ -85,7 +85,7 @@ class SilhouetteResult(Stored):
             f"clusters={len(self.clusters)}, rows={len(self.labels)})"
         )
 
-    def to_frame(self, index: VectorLike = None) -> "pd.DataFrame":
+    def to_frame(self, index: VectorLike = None) -> "pd.DataFrame":  # noqa: UP037  (pandas may be absent)
         """Return the per-row values as a pandas DataFrame.
 
         Parameters

@@ -21,7 +21,7 @@ class Widths(NamedTuple):
     b: NDArray
     neighbor: NDArray  # a cluster code
 
-    def take(self, rows: Rows) -> "Widths":
+    def take(self, rows: Rows) -> Widths:
         return Widths(*(column[rows] for column in self))
 
 

@@ -55,7 +55,7 @@ class Labeller(Stored):
             return label_rows(final_step(self.model), X, weights, params)
         return Labeller(final_step(self.model)).label(transformed(steps, X), weights, params)
 
-    def repeating(self, X: TableLike, labels: NDArray) -> "Labeller":
+    def repeating(self, X: TableLike, labels: NDArray) -> Labeller:
         """A labeller that gives the training rows these labels, where equal rows have one."""
         is_missed = self.predict(X) != labels
         if not is_missed.any():

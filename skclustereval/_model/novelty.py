@@ -50,11 +50,5 @@ def calibrate(
     # A new row is the furthest of n + 1 about once in n + 1 times.
     share = min((1 - rate) * (len(reach) + 1) / len(reach), 1)
     shares = share_out(weights.values, stored.codes, sample)
-    return Novelty(usual, _weighted_quantile(reach / usual[codes], shares, share), follows_model)
-
-
-def _weighted_quantile(values: NDArray, weights: NDArray, share: float) -> float:
-    """NumPy's takes weights only from version 2."""
-    order = values.argsort()
-    below = weights[order].cumsum()
-    return float(values[order[below.searchsorted(share * below[-1])]])
+    threshold = np.quantile(reach / usual[codes], share, weights=shares, method="inverted_cdf")
+    return Novelty(usual, float(threshold), follows_model)

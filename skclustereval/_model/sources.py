@@ -160,6 +160,6 @@ def _predicts_its_labels(fitted: FittedClustering, labeller: Labeller) -> bool:
         return True
     try:
         predicted = labeller.predict(fitted.entered)
-    except (AssertionError, NotImplementedError, TypeError):  # it needs more arguments
+    except AssertionError, NotImplementedError, TypeError:  # it needs more arguments
         return True
     return agreement(fitted.labeling.labels[rows], predicted[rows]) >= SAME_ROWS

@@ -1,7 +1,7 @@
 """What the displays share."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from .._runtime.extras import optional
 from .colours import INK
 
 # matplotlib is optional, so its own types cannot be named.
-Axes: TypeAlias = Any
+type Axes = Any
 
 LARGEST_FONT, SMALLEST_FONT = 9, 5
 

@@ -8,7 +8,7 @@ from typing import Any
 
 FORMAT = 3
 State = dict[str, Any]
-_CLASSES: dict[str, type["Stored"]] = {}
+_CLASSES: dict[str, type[Stored]] = {}
 
 
 class Stored:

@@ -1,7 +1,7 @@
 """The types that every layer speaks in."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,13 +25,13 @@ class Shaped(Protocol):
 
 
 # Checked rows of numbers, one for each point.
-Points: TypeAlias = NDArray | sparse.csr_array
+type Points = NDArray | sparse.csr_array
 # X as a user may pass it, and likewise one value for each row, if there are any.
-TableLike: TypeAlias = Shaped | Sequence
-VectorLike: TypeAlias = Shaped | Sequence | None
+type TableLike = Shaped | Sequence
+type VectorLike = Shaped | Sequence | None
 
-MetricLike: TypeAlias = str | Callable
-Params: TypeAlias = Mapping[str, Any]
-Seed: TypeAlias = int | np.random.RandomState | None
+type MetricLike = str | Callable
+type Params = Mapping[str, Any]
+type Seed = int | np.random.RandomState | None
 # The labels that mean noise. The first is the user's `noise_label`.
-NoiseLabels: TypeAlias = tuple[Hashable, ...]
+type NoiseLabels = tuple[Hashable, ...]

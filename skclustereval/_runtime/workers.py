@@ -6,17 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from joblib import Parallel, delayed
 
 from . import internals
 from .notices import recorded_warnings
 from .threads import native_threads, one_blas_thread, openmp_threads
-
-Shared = TypeVar("Shared")
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 def check_n_jobs(n_jobs: object) -> None:
@@ -41,7 +36,7 @@ def count_threads(n_jobs: int | None) -> int:
     return native_threads() if on_a_cluster(n_jobs) else count_jobs(n_jobs) or native_threads()
 
 
-def map_threads(
+def map_threads[Task, Result](
     function: Callable[[Task], Result], tasks: Sequence[Task], threads: int
 ) -> Iterator[Result]:
     """Yield results in order, holding at most two for each thread.
@@ -67,7 +62,7 @@ def map_threads(
             pool.shutdown(cancel_futures=True)
 
 
-def map_joblib(
+def map_joblib[Shared, Task, Result](
     function: Callable[[Shared, Task], Result],
     shared: Shared,
     tasks: Sequence[Task],
@@ -112,7 +107,7 @@ class _Call:
 _CALLS: dict[uuid.UUID, _Call] = {}
 
 
-def _run(
+def _run[Shared, Task, Result](
     key: uuid.UUID, function: Callable[[Shared, Task], Result], shared: Shared, task: Task
 ) -> Result:
     call = _CALLS.get(key) or _Call()  # another process has no record of the call
@@ -127,14 +122,14 @@ def _run(
 
 
 @dataclass(eq=False, repr=False)
-class _Constant(Generic[Shared]):
+class _Constant[Shared]:
     value: Shared
 
     def __call__(self) -> Shared:
         return self.value
 
 
-def _map_dask(
+def _map_dask[Shared, Task, Result](
     function: Callable[[Shared, Task], Result],
     shared: Shared,
     tasks: Sequence[Task],

@@ -61,7 +61,7 @@ class EstimatorRecipe(Recipe):
     varying: frozenset[str] = frozenset()
     fit_params: Params = field(default_factory=dict)
 
-    def family(self, inputs: FitInputs) -> "EstimatorFamily":
+    def family(self, inputs: FitInputs) -> EstimatorFamily:
         return EstimatorFamily(self, inputs)
 
     def fit_resample(self, params: Params, inputs: FitInputs, resample: Resample) -> FitResult:

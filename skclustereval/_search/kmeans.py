@@ -51,7 +51,7 @@ class _Rows(NamedTuple):
     given_weights: NDArray
     order: RandomOrder | None = None
 
-    def sample(self, size: int) -> "_Rows":
+    def sample(self, size: int) -> _Rows:
         """Weighted rows whose inertia stands for that of all (Bachem et al., arXiv:1702.08248)."""
         if self.order is None or size >= len(self.order.rows):
             return self

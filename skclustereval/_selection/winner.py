@@ -33,8 +33,8 @@ from .notebook import results_html
 from .scorers import SilhouetteScorer
 
 
-def winner_has(method: str) -> Callable[["FittedSelector"], bool]:
-    def check(self: "FittedSelector") -> bool:
+def winner_has(method: str) -> Callable[[FittedSelector], bool]:
+    def check(self: FittedSelector) -> bool:
         is_fitted = self.__sklearn_is_fitted__()
         return serves(self.best_estimator_ if is_fitted else self._prototype(), method)
 

@@ -32,7 +32,7 @@ class NeighborGraph:
         self.adjacency = adjacency / adjacency.sum()
         self.degrees = self.adjacency.sum(axis=1)
 
-    def narrowed(self, k: int) -> "NeighborGraph":
+    def narrowed(self, k: int) -> NeighborGraph:
         """The graph of only each row's k nearest."""
         return NeighborGraph(self.neighbors[:, :k], self.lengths[:, :k], self.weights)
 

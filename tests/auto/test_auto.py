@@ -3,7 +3,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
@@ -58,13 +57,7 @@ def test_overlap_goes_to_a_mixture():
     assert "overlap" in auto.reason_
 
 
-BEHIND = pytest.mark.xfail(
-    sklearn.__version__.startswith("1.6."),
-    reason="with the oldest dependencies, the rule takes an HDBSCAN candidate that is 0.014 behind",
-)
-
-
-@pytest.mark.parametrize("seed", [0, 1, 2, pytest.param(3, marks=BEHIND), 4, 5])
+@pytest.mark.parametrize("seed", range(6))
 def test_loses_nothing_on_plain_blobs(seed):
     X, y = make_blobs(300, [2, 10, 60][seed % 3], centers=3 + seed, random_state=seed)
     auto, loop = AutoClusterer(random_state=0), SilhouetteKSelector(random_state=0)

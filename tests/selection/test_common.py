@@ -28,9 +28,6 @@ def expected_failures(estimator):
     if isinstance(estimator, ClusterAssigner | TableEncoder):
         return {}
     wrapped = getattr(estimator, "estimator", None)
-    if isinstance(wrapped, AgglomerativeClustering):
-        reason = "scikit-learn 1.6 runs this even where sparse data is not supported"
-        return {"check_sample_weight_equivalence_on_sparse_data": reason}
     if not (wrapped is None or isinstance(wrapped, KMeans | GaussianMixture)):
         return {}
     reason = "random starts differ for repeated rows, and a mixture takes no weights"

@@ -30,7 +30,7 @@ class Job(NamedTuple):
         halved = 2 if self.shape == "triangle" else 1
         return len(self.sources) * len(self.targets) / halved
 
-    def split(self, span: int) -> Iterator["Job"]:
+    def split(self, span: int) -> Iterator[Job]:
         """The same work as jobs of at most span**2 pairs."""
         if self.shape == "triangle":
             parts = [self.sources[cut] for cut in pieces(len(self.sources), span)]

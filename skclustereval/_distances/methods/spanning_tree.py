@@ -22,7 +22,7 @@ class Edges(NamedTuple):
     end: NDArray
     length: NDArray
 
-    def where(self, keep: NDArray) -> "Edges":
+    def where(self, keep: NDArray) -> Edges:
         return Edges(*(column[keep] for column in self))
 
 

@@ -31,7 +31,7 @@ class FunctionKernel(GeneralKernel):
         if is_sparse(self.points):
             try:
                 self.pairs(self.points[:1], self.points[-1:])
-            except (AttributeError, IndexError, TypeError, ValueError):
+            except AttributeError, IndexError, TypeError, ValueError:
                 self.keeps_sparse = True
 
     @staticmethod
