@@ -5,6 +5,7 @@ nav:
   - index.md
   - auto.md
   - segments.md
+  - tables.md
   - choosing-k.md
   - plots-and-diagnosis.md
   - pipelines.md

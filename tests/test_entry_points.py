@@ -195,7 +195,7 @@ LOWERED = {
     "_search.kmeans.SECOND_TRY": 0,
     "_search.sweep.THREADED_ROWS": 100,
     "_model.novelty.CALIBRATION_ROWS": 100,
-    "_features.coding.SAMPLE_ROWS": 150,
+    "_features.balance.SAMPLE_ROWS": 150,
     "_features.filling.FITTED_ROWS": 100,
     "_structure.coordinates.DIRECTIONS": 12,
     "_structure.coordinates.NARROW": 10,

@@ -257,25 +257,32 @@ FIELDS = {
     "Cells": "cells centres rows",
     "Checksums": "columns in_any_order in_order is_reliable",
     "ClusterAssigner": "_clusters _labeller _novelty _stored",
+    "Code": "ends has_others reading scale unit weight",
+    "Coding": "codes filler numbers_show_groups",
     "ColumnChecksums": "in_any_order in_order is_varied",
     "EstimatorRecipe": "estimator fit_params k_name varying",
+    "Filler": "bounds categories deviations middle mixture scatter signatures unit",
     "KMedians": "labels_ n_clusters random_state",
     "Labeller": "exceptions model params renaming",
+    "Mixture": "log_shares means variance",
     "NearestRows": "codes rows space voters weights",
     "Novelty": "follows_model threshold usual_reach",
     "PortfolioClusterer": "axes_ cells_ labels_ metric model_ "
     "origins_ params projection_ random_state sample_labels_",
     "PortfolioRecipe": "k_values metric",
     "Projection": "axes columns directional dtype middle origin size",
+    "Reading": "had_words kind levels most_gaps name origin place role",
     "Record": "best_index candidate_labels checksums follows_gaps labeller levels near noise "
     "reason recipe results scoring silhouette space values weights",
+    "Scale": "centre end knee least most spread start",
     "ScoringOptions": "average n_jobs n_scored random_state",
     "SilhouetteKSelector": "_record",
     "SilhouetteScorer": "average metric metric_params n_jobs "
     "n_scored noise_label predict_params random_state score_on",
     "SilhouetteSearch": "_record",
     "Space": "metric metric_params outer score_on steps",
-    "TableEncoder": "category_weight_ n_features_in_ steps_ treatments_",
+    "TableEncoder": "_coding _sklearn_output_config",
+    "WithoutIdentifiers": "_most_gaps feature_names_in_ n_features_in_ places_",
 }
 
 

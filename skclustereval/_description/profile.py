@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from .._features.reader import Wishes
+from .._features.wishes import Wishes
 from .._inputs.arrays import check_count, is_sparse, shape_of
 from .._inputs.columns import read_columns
 from .._inputs.meaning import Doubt

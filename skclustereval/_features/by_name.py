@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 
 from .._clusterers.pipelines import steps_of
 from .._inputs.arrays import is_sparse, shape_of, to_host
-from .._inputs.columns import read_columns
+from .._inputs.columns import read_columns, read_places
 from .._inputs.meaning import meaning_of
 from .._inputs.names import check_columns, find_columns, remember_columns
 from .._inputs.numbers import complete_floats, sparse_if_frame
@@ -20,7 +20,7 @@ from .._inputs.roles import NAMES_ROWS, SAYS_NOTHING, role_of
 from .._inputs.tables import column_names, count_rows, take_columns
 from .._runtime.stored import Stored
 from .._runtime.types import TableLike
-from .reader import check_not_lost, most_gaps, read_places, rows_without_values
+from .gaps import check_not_lost, most_gaps, rows_without_values
 
 
 class NamedColumnsStep(Stored, TransformerMixin, BaseEstimator):
@@ -37,9 +37,8 @@ def rows_unknown_to(step: NamedColumnsStep | None, X: TableLike) -> NDArray:
         return rows_without_values(step._gaps(X), count_rows(X))
     if not is_sparse(X) and len(shape_of(X)) == 2 and complete_floats(X := to_host(X)) is None:
         with suppress(NestedCellError):  # lists are values too
-            return rows_without_values(
-                [column.missing for column in read_columns(X)], count_rows(X)
-            )
+            gaps = [column.missing for column in read_columns(X)]
+            return rows_without_values(gaps, count_rows(X))
     return np.zeros(count_rows(X), bool)
 
 
@@ -54,10 +53,14 @@ class WithoutIdentifiers(NamedColumnsStep):
 
     def fit(self, X: TableLike, y: None = None) -> Self:
         remember_columns(self, X)
-        columns = [meaning_of(each).column for each in read_places(X, range(len(column_names(X))))]
+        meanings = list(map(meaning_of, read_columns(X)))
+        columns = [each.column for each in meanings]
         roles = list(map(role_of, columns))
         unused = NAMES_ROWS if set(roles) - {*NAMES_ROWS, *SAYS_NOTHING} else ()
         self.places_ = [j for j, role in enumerate(roles) if role not in unused]
+        for (column, _, doubt), role in zip(meanings, roles, strict=True):
+            if doubt and role in unused:
+                doubt.report(column.name, "The column is left out.")
         self._most_gaps = [most_gaps(columns[j], roles[j]) for j in self.places_]
         return self
 
@@ -88,5 +91,6 @@ def default_space(X: TableLike, may_drop: bool) -> tuple[Pipeline | None, str]:
         column.kind in ("number", "boolean") and not column.missing.any()
         for column in read_columns(used)
     )
-    has_step = may_drop and not (is_plain and used is X)
-    return Pipeline([("columns", step)]) if has_step else None, "euclidean" if is_plain else "gower"
+    needs_step = may_drop and not (is_plain and used is X)
+    steps = Pipeline([("columns", step)]) if needs_step else None
+    return steps, "euclidean" if is_plain else "gower"

@@ -9,21 +9,23 @@ from numpy.typing import NDArray
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .._inputs.arrays import dense, is_number, is_sparse, to_host
-from .._inputs.columns import check_table
+from .._inputs.arrays import dense, is_sparse, to_host
+from .._inputs.columns import check_table, read_places
 from .._inputs.names import find_columns, fitted_names, remember_columns
 from .._inputs.numbers import complete_floats, largest_magnitude, read_numbers, sparse_if_frame
 from .._inputs.refusals import check_not_empty
-from .._inputs.spelling import key_of
 from .._inputs.tables import as_table, column_names, count_rows, take_columns
 from .._inputs.weights import read_weights
 from .._runtime.notices import warn
 from .._runtime.types import Points, TableLike, VectorLike
+from .balance import fit_coding
 from .by_name import NamedColumnsStep
-from .coding import Coding, fit_coding
-from .reader import FEW_ROWS, Survey, Wishes, check_not_lost, read_places, survey
+from .coding import Coding
+from .gaps import FEW_ROWS, check_not_lost
+from .survey import Survey, survey
 from .treatments import AS_GIVEN, summary, treatment_of
 from .units import is_thin
+from .wishes import Wishes, read_wishes
 
 
 @dataclass(eq=False, repr=False)
@@ -68,7 +70,7 @@ class TableEncoder(NamedColumnsStep):
     ...     {
     ...         "user_id": [1, 2, 3, 4],
     ...         "age": ["21", "?", "60", "64"],
-    ...         "plan": ["pro", "Pro ", "free", "team"],
+    ...         "plan": ["pro", "free ", "free", "team"],
     ...     }
     ... )
     >>> encoder = TableEncoder().fit(table)
@@ -179,11 +181,16 @@ class TableEncoder(NamedColumnsStep):
         names, weights = column_names(X), read_weights(sample_weight, count_rows(X))
         if not (isinstance(self.scale, bool) or self.scale == "auto"):
             raise ValueError(f"scale must be 'auto', True or False, not {self.scale!r}.")
-        wishes = _read_wishes(self, names)
+        wishes = read_wishes(vars(self), names)
         self._coding: Coding | None = None
         if wishes == Wishes() and self.scale is not True and _is_thin_numbers(X):
             self.treatments_ = dict.fromkeys(names, AS_GIVEN)
             return None
+        if is_sparse(X) and is_thin(X):
+            raise ValueError(
+                "X is sparse and wide, like counts of words, and such rows are kept as they are. "
+                "Use TableEncoder() without options, or pass X.toarray()."
+            )
         found = survey(dense(X), weights.values, wishes)
         treatments = {place: f"left out: {why}" for place, why in found.left_out.items()}
         if not found.readings:
@@ -227,15 +234,7 @@ class TableEncoder(NamedColumnsStep):
             return rows
         assert self._coding is not None
         if values is None:
-            values, readings = (
-                self._values(X, self._coding),
-                [c.reading for c in self._coding.codes],
-            )
-            names, limits = [each.name for each in readings], [each.most_gaps for each in readings]
-            check_not_lost(names, [np.isnan(own) for own in values], limits)
-            for reading, own in zip(readings, values, strict=True):
-                if reading.role == "category" and len(own) > FEW_ROWS and (own < 0).all():
-                    warn(f"Column {reading.name!r} has none of its usual levels in these rows.")
+            _check_new(self._coding, values := self._values(X, self._coding))
         return self._coding(values)
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -248,9 +247,19 @@ class TableEncoder(NamedColumnsStep):
 
 
 def _table(X: TableLike) -> TableLike:
-    X = sparse_if_frame(as_table(to_host(X)))
+    X = as_table(sparse_if_frame(to_host(X)))
     check_table(X)
     return X
+
+
+def _check_new(coding: Coding, values: list[NDArray]) -> None:
+    readings = [code.reading for code in coding.codes]
+    names, limits = [each.name for each in readings], [each.most_gaps for each in readings]
+    check_not_lost(names, list(map(np.isnan, values)), limits)
+    for code, own in zip(coding.codes, values, strict=True):
+        has_every_level = code.reading.role == "category" and not code.has_others
+        if has_every_level and len(own) > FEW_ROWS and (own < 0).all():
+            warn(f"Column {code.reading.name!r} has none of its fitted levels in these rows.")
 
 
 def _is_thin_numbers(X: TableLike) -> bool:
@@ -262,43 +271,4 @@ def wishes_of(step: object) -> Wishes:
     """Of a fitted encoder. Any other step has none."""
     if not isinstance(step, TableEncoder):
         return Wishes()
-    return _read_wishes(step, fitted_names(step) or list(range(step.n_features_in_)))
-
-
-def _read_wishes(encoder: TableEncoder, names: list[Hashable]) -> Wishes:
-    """Checked against the names of a table's columns."""
-    wishes = Wishes(
-        _listed(encoder.ignore, names),
-        _listed(encoder.categorical, names),
-        _mapping("ordered", encoder.ordered),
-        _mapping("weights", encoder.weights),
-    )
-    for option, wanted in vars(wishes).items():
-        if unknown := [name for name in wanted if name not in names]:
-            shown = names if len(names) <= 50 else f"{names[:50]} and more"
-            raise ValueError(f"{option} names {unknown[0]!r}, but X's columns are {shown}.")
-    if both := [name for name in wishes.ordered if name in wishes.categorical]:
-        raise ValueError(f"Column {both[0]!r} is in both categorical and ordered. Choose one.")
-    for name, levels in wishes.ordered.items():
-        is_list = np.ndim(levels) == 1 or isinstance(levels, range)
-        if not is_list or len({key_of(level) for level in levels}) < max(2, len(levels)):
-            raise ValueError(
-                f"ordered[{name!r}] must list 2 or more distinct levels, not {levels!r}."
-            )
-    for name, weight in wishes.weights.items():
-        if not (is_number(weight) and 0 <= weight < np.inf):
-            raise ValueError(f"weights[{name!r}] must be a number from 0 up, not {weight!r}.")
-    return wishes
-
-
-def _listed(choice: Any, names: list[Hashable]) -> tuple:
-    is_one = isinstance(choice, str) or (isinstance(choice, tuple) and choice in names)
-    return (
-        () if choice is None else (choice,) if is_one or not np.iterable(choice) else tuple(choice)
-    )
-
-
-def _mapping(option: str, given: Any) -> dict:
-    if given is not None and not hasattr(given, "items"):
-        raise TypeError(f"{option} must be a dict from column names, not {given!r}.")
-    return {} if given is None else dict(given.items())
+    return read_wishes(vars(step), fitted_names(step) or list(range(step.n_features_in_)))

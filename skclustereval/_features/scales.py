@@ -1,6 +1,7 @@
 """Bringing one column of numbers to a common scale, whatever its unit."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,17 +37,20 @@ class Distribution:
     def quantiles(self, levels: NDArray | list[float]) -> NDArray:
         return self.values[self._below.searchsorted(np.multiply(levels, self._below[-1]))]
 
+    @cached_property
     def core(self) -> tuple[float, float]:
         """The range without its few wildest values."""
         count = len(self.values)
-        cut = max(1, int(TRIMMED * count)) if count > FEW_VALUES else 0
-        is_common = self.shares >= max(COMMON, 2 * self.shares.min())
+        cut = max(1, int(TRIMMED * count)) if count > 3 else 0
+        # In a short column every value has a large share, even a wild one.
+        least = COMMON if count <= FEW_VALUES else max(COMMON, 2 * self.shares.min())
+        is_common = self.shares >= least
         kept = np.r_[self.values[[cut, -1 - cut]], self.values[is_common]]
         return float(kept.min()), float(kept.max())
 
     def fences(self) -> tuple[float, float]:
         """Values beyond these are wild, and count as lying on them."""
-        low, high = self.core()
+        low, high = self.core
         return low - (high - low), high + (high - low)
 
 

@@ -20,7 +20,7 @@ def treatment_of(
         assert reading.levels is not None
         words.append(f"{str(reading.levels[0])!r} or blank, as 1 or 0")
     elif np.isnan(values).any():
-        words.append("imputed")
+        words.append("mostly missing, and imputed" if np.isnan(values).mean() > 0.5 else "imputed")
     if reading.role == "category":
         pooled = (
             f", with all but its {code.width - 1} commonest levels as one"
@@ -39,8 +39,7 @@ def treatment_of(
     if code.is_categorical and are_categories_minor:
         words.append("given little weight, as the numbers show groups")
     if code.weight != 1:
-        why = ", as most of it is missing" if np.isnan(values).mean() > 0.5 else ""
-        words.append(f"weighted by {code.weight:.2g}{why * (reading.role != 'value or blank')}")
+        words.append(f"weighted by {code.weight:.2g}")
     return "; ".join(words)
 
 

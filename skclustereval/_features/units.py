@@ -40,12 +40,14 @@ def common_unit(
     if not numbers.size:
         return 1.0 if insist else None
     columns = [Distribution(each, weights) for each in numbers.T]
-    ranges = [np.ptp(each.core()) for each in columns]
+    ranges = [np.ptp(each.core) for each in columns]
     # Groups that lie far apart widen a column, and that is no sign of another unit.
     are_alike = _are_alike(ranges) or _are_alike(list(map(_range_without_gaps, columns)))
     are_records = n_categories >= CATEGORY_SHARE * (n_categories + len(columns))
     if not (insist or (are_alike and not are_records) or _are_prepared(numbers, weights)):
-        return None
+        low, high = np.transpose([each.fences() for each in columns])
+        if not _are_prepared(np.where((numbers < low) | (numbers > high), 0, numbers), weights):
+            return None
     return math.hypot(*map(_deviation, columns)) / math.sqrt(len(columns))
 
 
@@ -56,7 +58,7 @@ def _are_alike(ranges: list[float]) -> bool:
 
 def _range_without_gaps(column: Distribution) -> float:
     """A gap is wider than the stretch of values on either side of it."""
-    low, high = column.core()
+    low, high = column.core
     values = column.values[(column.values >= low) & (column.values <= high)]
     side = max(5, len(values) // 20)
     stretches, steps = values[side:] - values[:-side], np.diff(values)[side:-side]

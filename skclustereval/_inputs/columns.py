@@ -1,7 +1,7 @@
 """A table's columns, each with its kind, whichever library holds them."""
 
 import datetime
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Literal
@@ -16,7 +16,7 @@ from .arrays import dense, is_missing, shape_of
 from .labels import factorize
 from .refusals import NESTED, check_container, check_two_dimensional, nested_cells
 from .series import Categories, read_categories, read_present, read_texts, read_vector
-from .tables import as_frame, column_names, is_frame
+from .tables import as_frame, column_names, is_frame, take_columns
 
 Kind = Literal["number", "date", "duration", "boolean", "category", "ordered"]
 # More distinct texts than this are names or timestamps, which are slow to sort.
@@ -108,6 +108,13 @@ def read_columns(X: TableLike, local_time: bool = False) -> list[Column]:
     for cut in pieces(len(cells), 256):  # a strided pass is several times slower
         columns[:, cut] = cells[cut].T
     return [_from_array(j, column) for j, column in enumerate(columns)]
+
+
+def read_places(X: TableLike, places: Sequence[int]) -> list[Column]:
+    """Other columns are not touched, and may hold anything."""
+    names = column_names(X)
+    columns = read_columns(take_columns(X, places)) if len(places) else []
+    return [replace(column, name=names[j]) for j, column in zip(places, columns, strict=True)]
 
 
 def check_table(X: TableLike) -> None:

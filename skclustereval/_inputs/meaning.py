@@ -1,4 +1,4 @@
-"""What a column's cells mean: numbers or dates that arrive as text, and categories by any spelling.
+"""What a column's cells mean: numbers or dates, even if they arrive as text, or else categories.
 
 The encoder, Gower's distance, the profiles, the checks and the assigner all read columns this way.
 """
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .._runtime.notices import warn
 from . import spelling
+from .categories import as_categories
 from .columns import MOST_SORTED, Column, Kind
 from .sampling import random_rows
 
@@ -34,6 +35,7 @@ class Doubt(NamedTuple):
     kind: Kind
     example: str
     advice: str
+    concerns: Callable[[str], bool]
 
     def message(self, name: Hashable) -> str:
         what = "numbers written like" if self.kind == "number" else "dates written like"
@@ -92,31 +94,27 @@ class _Texts:
         marked[among] = list(map(test, self.among(among)))
         return marked
 
-    def doubt(self) -> tuple[Doubt, NDArray] | None:
-        """About the words that look like values, and marks on those."""
+    def doubt(self) -> Doubt | None:
+        """About the words that look like values."""
         name, words = self.column.name, self.among(self.is_word)[:EXAMINED]
         if self.kind == "date":
-            if not (dates := list(filter(spelling.looks_like_date, words))):
-                return None
+            dates = list(filter(spelling.looks_like_date, words))
             advice = f"Pass {spelling.date_options(name, dates)} to pandas' read_csv."
-            return Doubt("date", dates[0], advice), self._marked(
-                spelling.looks_like_date, self.is_word
-            )
+            return Doubt("date", dates[0], advice, spelling.looks_like_date) if dates else None
         spelled = list(filter(spelling.has_separator, words))
         if spelled and (options := spelling.separator_options(spelled, self.among(self.is_parsed))):
             advice = f"Pass {' or '.join(options)} to pandas' read_csv."
-            return Doubt("number", spelled[0], advice), self._marked(
-                spelling.has_separator, self.is_word
-            )
+            return Doubt("number", spelled[0], advice, spelling.has_separator)
         if len(amounts := list(filter(spelling.has_unit, words))) > MOST_LEVELS:
-            cleaning = f"X[{name!r}].str.replace(r'[^-.\\d]', '', regex=True)"
-            advice = (
-                f"Keep only the numbers, as with {cleaning} if they have a decimal point or none."
-            )
-            return Doubt("number", amounts[0], advice), self._marked(
-                spelling.has_unit, self.is_word
+            return Doubt(
+                "number", amounts[0], spelling.unit_advice(name, amounts), spelling.has_unit
             )
         return None
+
+    def would_be_values(self, doubt: Doubt) -> bool:
+        """Whether the column is a measurement, once the doubted words are read."""
+        is_value = self.is_parsed | self._marked(doubt.concerns, self.is_word)
+        return is_value.sum() > 2 and self.are_values(is_value)
 
     def meaning(self) -> Meaning:
         column = self.column
@@ -133,9 +131,7 @@ def _says_something(text: str) -> bool:
 
 def meaning_of(column: Column, local_time: bool = False) -> Meaning:
     """Decide a column's kind from its values."""
-    if column.kind != "category":
-        return Meaning(column)
-    if _are_names(column):
+    if column.kind != "category" or _are_names(column):
         return Meaning(column)
     is_declared = column.is_declared and np.count_nonzero(column.level_counts()) <= MOST_LEVELS
     if (typed := column.as_number()) is not None:
@@ -144,12 +140,11 @@ def meaning_of(column: Column, local_time: bool = False) -> Meaning:
     kinds: tuple[Kind, ...] = ("number", "date")
     for kind in kinds:
         texts = _Texts(column, kind, local_time)
-        is_measured = texts.are_values(texts.is_parsed)
-        if (found := texts.doubt()) and not (is_measured and kind == "date"):
-            doubt, is_doubted = found
-            is_value = texts.is_parsed | is_doubted
-            if is_value.sum() > 2 and texts.are_values(is_value):
-                return Meaning(as_categories(column), doubt=doubt)
+        is_measured = texts.is_parsed.sum() > 1 and texts.are_values(texts.is_parsed)
+        # A few other dates among ISO ones are slips. A few "1,200" are a column's largest values.
+        doubt = None if is_measured and kind == "date" else texts.doubt()
+        if doubt and texts.would_be_values(doubt):
+            return Meaning(as_categories(column), doubt=doubt)
         are_codes = is_declared and not texts.is_word.any()
         if is_measured and (kind == "date" or not (are_codes or texts.are_labels())):
             return texts.meaning()
@@ -161,57 +156,10 @@ def _are_names(column: Column) -> bool:
     assert column.categories is not None
     if len(column.categories) <= MOST_SORTED:
         return False
+    places = np.arange(EXAMINED)
     some = column.categories[random_rows(len(column.categories), EXAMINED)]
-    trial = meaning_of(
-        Column(column.name, "category", np.arange(EXAMINED), np.zeros(EXAMINED, bool), some)
-    )
+    trial = meaning_of(Column(column.name, "category", places, places < 0, some))
     return trial.column.kind == "category" and trial.doubt is None
-
-
-def as_categories(column: Column) -> Column:
-    """With one level for each category, however it is spelled, named by its commonest spelling.
-
-    A blank is missing. So is a sign such as "?", if it is the only sign among words.
-    """
-    column = column.as_category()
-    assert column.categories is not None
-    counts = column.level_counts()
-    commonest_first = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
-    keys = {i: spelling.key_of(column.categories[i]) for i in commonest_first}
-    known = {i: key for i, key in keys.items() if key != ""}
-    signs = {
-        key for key in known.values() if isinstance(key, str) and not spelling.is_wordlike(key)
-    }
-    if len(signs) == 1 < len(set(known.values())):
-        known = {i: key for i, key in known.items() if key not in signs}
-    spellings: dict[Hashable, int] = {}
-    for i, key in known.items():
-        spellings.setdefault(key, i)
-    in_order = sorted(spellings, key=lambda key: (isinstance(key, str), key))
-    places = {key: place for place, key in enumerate(in_order)}
-    renumbered = np.full(len(counts) + 1, -1)
-    renumbered[list(known)] = [places[key] for key in known.values()]
-    cells = column.categories.astype(object)[[spellings[key] for key in in_order]]
-    levels = np.fromiter(
-        (c.strip() if isinstance(c, str) else c for c in cells), object, len(cells)
-    )
-    codes = renumbered[column.places()]
-    return Column(column.name, "category", codes.clip(0), codes < 0, levels)
-
-
-def codes_as_fitted(column: Column, levels: NDArray) -> NDArray:
-    """Each row's place among fitted levels, by any spelling: -1 if it is new, NaN if missing."""
-    column = column.as_category()
-    assert column.categories is not None
-    places: dict[Hashable, float] = {spelling.key_of(level): i for i, level in enumerate(levels)}
-    has_signs = any(isinstance(key, str) and not spelling.is_wordlike(key) for key in places)
-
-    def code(key: Hashable) -> float:
-        is_sign = isinstance(key, str) and not spelling.is_wordlike(key)
-        return places.get(key, np.nan if key == "" or (is_sign and not has_signs) else -1)
-
-    codes = [code(spelling.key_of(level)) for level in column.categories]
-    return np.array([*codes, np.nan])[column.places()]
 
 
 def measured_as_fitted(column: Column, kind: Kind, expects_words: bool = False) -> Column:
@@ -224,8 +172,8 @@ def measured_as_fitted(column: Column, kind: Kind, expects_words: bool = False) 
             raise ValueError(f"Column {name!r} held {kind}s in fit, but now holds {typed.kind}s.")
         return typed
     texts = _Texts(column, "date" if kind == "date" else "number")
-    if (found := texts.doubt()) and not (expects_words and texts.are_values(texts.is_parsed)):
-        raise ValueError(found[0].message(name))
+    if (doubt := texts.doubt()) and not (expects_words and texts.are_values(texts.is_parsed)):
+        raise ValueError(doubt.message(name))
     words, n_words = texts.among(texts.is_word), texts.counts[texts.is_word].sum()
     is_text = n_words > STRAY_CELLS and not (texts.is_parsed.any() or expects_words)
     if is_text or kind == "duration":

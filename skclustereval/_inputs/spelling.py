@@ -139,6 +139,18 @@ def separator_options(spelled: Sequence[str], plain: Sequence[str]) -> list[str]
     return [each for each in options if not any(o != each and o in each for o in options)]
 
 
+def unit_advice(name: Hashable, amounts: Sequence[str]) -> str:
+    """A line of pandas that keeps only the numbers."""
+    has_decimal_comma = any(re.search(r",\d\d?(\D|$)", text) for text in amounts)
+    line = f"X[{name!r}]"
+    if any(text.startswith("(") for text in amounts):  # an accountant's minus
+        line += ".str.replace('(', '-')"
+    line += f".str.replace(r'[^-{',' if has_decimal_comma else '.'}0-9]', '', regex=True)"
+    if has_decimal_comma:
+        line += ".str.replace(',', '.')"
+    return f"If all are in one unit, replace the column with {line}"
+
+
 def date_options(name: Hashable, dates: Sequence[str]) -> str:
     """The options of `read_csv` that would read these dates."""
     options = f'parse_dates=[{name!r}], date_format="mixed"'

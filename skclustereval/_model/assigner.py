@@ -42,8 +42,8 @@ class ClusterAssigner(Stored, BaseEstimator):
     Parameters
     ----------
     metric : str or callable, default="auto"
-        As in `silhouette_analysis`, but not "precomputed". "auto" is Gower's on a table
-        with text, dates or missing values, and otherwise Euclidean.
+        As in `silhouette_analysis`, but not "precomputed". "auto" leaves out identifiers. It
+        is Gower's on a table with text, dates or missing values, and otherwise Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.
     novelty_rate : float, default=0.01
@@ -265,7 +265,7 @@ class ClusterAssigner(Stored, BaseEstimator):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame
-            Rows with the same columns as the fitted ones.
+            Rows with the fitted columns, in any order if they have names.
 
         Returns
         -------
@@ -281,7 +281,7 @@ class ClusterAssigner(Stored, BaseEstimator):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame
-            Rows with the same columns as the fitted ones.
+            Rows with the fitted columns, in any order if they have names.
 
         Returns
         -------
@@ -303,11 +303,12 @@ class ClusterAssigner(Stored, BaseEstimator):
 
         A row is novel if it is further from its nearest stored rows, for the density of
         the cluster that `predict` gives it, than all but `novelty_rate` of the fitted rows are.
+        So is a row with no known value.
 
         Parameters
         ----------
         X : array-like, sparse matrix or data frame
-            Rows with the same columns as the fitted ones.
+            Rows with the fitted columns, in any order if they have names.
 
         Returns
         -------

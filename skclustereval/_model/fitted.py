@@ -8,7 +8,7 @@ from .._clusterers.dissimilarity import square_if_condensed
 from .._clusterers.pipelines import steps_of, transform_step, transformed
 from .._distances.interface import PreparedData, Rows
 from .._features.encoder import wishes_of
-from .._features.reader import Wishes
+from .._features.wishes import Wishes
 from .._inputs.refusals import USE_GOWER, advising
 from .._inputs.tables import as_table
 from .._inputs.weights import Weights

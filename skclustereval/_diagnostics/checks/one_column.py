@@ -5,9 +5,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..._distances.centres import group_means, indicators
-from ..._features.reader import read_places
 from ..._inputs.arrays import dense, is_sparse, shape_of, squared_lengths
-from ..._inputs.columns import Column, read_columns
+from ..._inputs.columns import Column, read_columns, read_places
 from ..._inputs.refusals import NestedCellError
 from ..._inputs.repeats import expand_weights
 from ..._inputs.roles import role_of

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from ..._inputs.categories import as_categories, codes_as_fitted
 from ..._inputs.columns import Column, read_columns
-from ..._inputs.meaning import as_categories, codes_as_fitted, meaning_of, measured_as_fitted
+from ..._inputs.meaning import meaning_of, measured_as_fitted
 from ..._inputs.numbers import faults_of, from_columns
 from ..._inputs.refusals import check_not_empty
 from ..._inputs.spelling import numbers_in, text_of
@@ -116,6 +117,7 @@ class Gower(Metric):
     methods = (_Linear(), tiles)
     kernel = GowerKernel
     _first: list[Column] | None = None  # the reference columns, for their kinds and categories
+    _with_words: frozenset[Hashable] = frozenset()  # among their numbers
 
     def read(self, X: TableLike) -> Points:
         columns = read_columns(X)
@@ -137,18 +139,21 @@ class Gower(Metric):
     def _meant(self, column: Column, is_categorical: bool) -> Column:
         if not self.params.get("parse", True):
             return column.as_category() if is_categorical else column
-        if is_categorical:
+        if is_categorical or column.kind == "boolean":
             return as_categories(column)
         meaning = meaning_of(column)
         if meaning.doubt:
             meaning.doubt.report(column.name, "They are compared as categories.")
+        if meaning.unread is not None and meaning.unread.any():
+            self._with_words |= {column.name}
         return meaning.column
 
     def _like(self, column: Column, first: Column) -> Column:
         """A column of new rows as numbers, read as the reference column was."""
         parses = self.params.get("parse", True)
         if first.categories is None:
-            return measured_as_fitted(column, first.kind, expects_words=True) if parses else column
+            had_words = first.name in self._with_words
+            return measured_as_fitted(column, first.kind, had_words) if parses else column
         codes = (codes_as_fitted if parses else Column.codes_among)(column, first.categories)
         if first.kind == "ordered":  # a new level has no place in the order
             codes[codes < 0] = np.nan
