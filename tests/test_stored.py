@@ -282,7 +282,7 @@ FIELDS = {
     "SilhouetteSearch": "_record",
     "Space": "metric metric_params outer score_on steps",
     "TableEncoder": "_coding _sklearn_output_config",
-    "WithoutIdentifiers": "_most_gaps feature_names_in_ n_features_in_ places_",
+    "UsefulColumns": "_kinds _most_gaps feature_names_in_ keeps_all n_features_in_ places_",
 }
 
 

@@ -53,7 +53,8 @@ def diagnose(
         opinions. None runs all.
     metric : str or callable, default="auto"
         For a clusterer or labels. "auto" is the clusterer's own metric. For labels it
-        is Gower's on a table with text or missing values, and otherwise Euclidean.
+        is as in `ClusterAssigner`: Gower's on a table with text or missing values, and
+        mostly Euclidean on numbers. It leaves out identifiers.
     metric_params, sample_weight, noise_label
         For a clusterer or labels, as in `silhouette_analysis`. A selector has its own.
     n_jobs : int, default=None

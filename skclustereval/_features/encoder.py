@@ -184,7 +184,7 @@ class TableEncoder(NamedColumnsStep):
         wishes = read_wishes(vars(self), names)
         self._coding: Coding | None = None
         if wishes == Wishes() and self.scale is not True and _is_thin_numbers(X):
-            self.treatments_ = dict.fromkeys(names, AS_GIVEN)
+            self.treatments_: dict[Hashable, str] = dict.fromkeys(names, AS_GIVEN)
             return None
         if is_sparse(X) and is_thin(X):
             raise ValueError(
@@ -202,7 +202,11 @@ class TableEncoder(NamedColumnsStep):
         for code, values in zip(self._coding.codes, found.values, strict=True):
             place, are_minor = code.reading.place, self._coding.numbers_show_groups
             treatments[place] = treatment_of(code, values, are_minor, found.remarks.get(place))
-        self.treatments_ = {name: treatments[place] for place, name in enumerate(names)}
+        self.treatments_ = {}
+        for place, name in enumerate(names):
+            self.treatments_[(name, place) if name in self.treatments_ else name] = treatments[
+                place
+            ]
         return found
 
     def _places(self, X: TableLike) -> list[int]:

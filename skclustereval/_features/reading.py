@@ -13,6 +13,7 @@ from .._inputs.meaning import MOST_LEVELS, meaning_of, measured_as_fitted
 from .._inputs.numbers import faults_of, from_columns
 from .._inputs.roles import Role
 from .._inputs.spelling import key_of
+from .._runtime.notices import warn
 from .._runtime.stored import Stored
 from .gaps import most_gaps
 
@@ -34,7 +35,8 @@ class Reading(Stored):
         if self.levels is None:
             return _finite(measured_as_fitted(column, self.kind, self.had_words), self.origin)
         codes = codes_as_fitted(column, self.levels)
-        if self.role == "measurement":  # a new level has no place in the order
+        if self.role == "measurement" and (codes < 0).any():
+            warn(f"Column {self.name!r} has a level with no place in its order: it is missing.")
             codes[codes < 0] = np.nan
         elif self.role == "two-valued" and (codes < 0).any():
             codes = np.where(codes < 0, self._third_values(column), codes)

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._inputs.columns import Column, read_places
-from .._inputs.layout import check_layout
+from .._inputs.layout import check_index, check_layout
 from .._inputs.meaning import Meaning
 from .._inputs.roles import NAMES_ROWS, SAYS_NOTHING, Role
+from .._inputs.spelling import holds_a_number
 from .._inputs.tables import column_names, take_rows
+from .._runtime.notices import warn
 from .._runtime.types import TableLike
 from .gaps import rows_without_values
 from .reading import Reading, reading_of
@@ -33,6 +35,7 @@ def survey(X: TableLike, weights: NDArray, wishes: Wishes) -> Survey:
     X = X if len(rows) == len(weights) else take_rows(X, rows)
     left_out = {j: "as you asked" for j, name in enumerate(names) if wishes.ignores(name)}
     places = [j for j in range(len(names)) if j not in left_out]
+    check_index(X)
     cells = read_places(X, places)
     meanings = list(map(wishes.meaning_of, cells))
     check_layout(cells, meanings, rows)
@@ -45,7 +48,8 @@ def survey(X: TableLike, weights: NDArray, wishes: Wishes) -> Survey:
             doubt.report(names[place], "The column is left out.")
             left_out[place] = f"dates written like {doubt.example!r}. {doubt.advice[:-1]}"
         elif role in NAMES_ROWS + SAYS_NOTHING:
-            left_out[place] = role
+            has_blanks = role == "constant" and meaning.column.missing[has_cell].any()
+            left_out[place] = "constant, but for a few blanks" if has_blanks else role
         else:
             used[place] = meaning, role
 
@@ -65,12 +69,16 @@ def survey(X: TableLike, weights: NDArray, wishes: Wishes) -> Survey:
 
 
 def _parsing_remark(cells: Column, meaning: Meaning) -> str:
+    """It is also a warning where numbers are lost, as they may be all the largest ones."""
     remark = f"{meaning.column.kind}s read from text"
     if count := np.count_nonzero(is_lost := meaning.column.missing & ~cells.missing):
         assert cells.categories is not None
         assert meaning.unread is not None
-        row = (meaning.unread if meaning.unread.any() else is_lost).argmax()
-        cell = str(cells.categories[cells.values[row]])
+        lost = cells.values[meaning.unread if meaning.unread.any() else is_lost]
+        texts = list(map(str, cells.categories[np.unique(lost)]))
+        cell = next(filter(holds_a_number, texts), texts[0])
         some = f"the cell {cell!r}" if count == 1 else f"{count:,} cells such as {cell!r}"
         remark += f", with {some} as missing"
+        if holds_a_number(cell):
+            warn(f"Column {cells.name!r} has {remark}. Mend such cells, if their values matter.")
     return remark

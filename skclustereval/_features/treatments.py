@@ -9,7 +9,7 @@ from .._runtime.html import literal, table
 from .coding import Code
 
 AS_GIVEN = "kept in its own unit"
-NAMES_SHOWN = 12
+NAMES_SHOWN, NAMES_LEFT_OUT = 12, 60
 
 
 def treatment_of(
@@ -48,11 +48,13 @@ def _grouped(treatments: Mapping[Hashable, str]) -> dict[str, str]:
     groups: dict[str, list[str]] = {}
     for name, treatment in treatments.items():
         groups.setdefault(treatment, []).append(str(name))
-    return {what: _listed(names, what.startswith("left out")) for what, names in groups.items()}
+    return {what: _listed(names, what) for what, names in groups.items()}
 
 
-def _listed(names: list[str], in_full: bool) -> str:
-    shown = names[: NAMES_SHOWN * (5 if in_full else 1)]
+def _listed(names: list[str], treatment: str) -> str:
+    if treatment == AS_GIVEN and len(names) > NAMES_SHOWN:
+        return f"{len(names):,} of numbers"
+    shown = names[: NAMES_LEFT_OUT if treatment.startswith("left out") else NAMES_SHOWN]
     return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if names != shown else "")
 
 

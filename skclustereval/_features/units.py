@@ -52,7 +52,7 @@ def common_unit(
 
 
 def _are_alike(ranges: list[float]) -> bool:
-    narrowest = np.quantile(ranges, 0.25 if len(ranges) >= WIDE else 0)
+    narrowest = np.quantile(ranges, 0.25 if len(ranges) >= WIDE else 0, method="lower")
     return bool(max(ranges) <= RANGE_RATIO * narrowest)
 
 
@@ -78,11 +78,13 @@ def _are_prepared(numbers: NDArray, weights: NDArray) -> bool:
     bounded, shares = np.nan_to_num(numbers / sizes), weights / weights.sum()
     spreads = np.sqrt(shares @ bounded**2)
     standard = bounded / spreads
-    if len(sizes) < 2 or np.abs(shares @ standard).max() > NEAR_ZERO:
+    # Few columns may be near zero by chance, so theirs must be exact but for a cell or two.
+    near_zero = NEAR_ZERO if len(sizes) >= WIDE else min(NEAR_ZERO, 4 / len(numbers))
+    if len(sizes) < 2 or np.abs(shares @ standard).max() > near_zero:
         return False
     deviations = spreads * sizes
     if deviations.max() <= DEVIATION_RATIO * deviations.min():
         return True
     widest = standard[:, np.argsort(-deviations)[:CORRELATED]]
     correlations = (widest.T * shares @ widest)[np.triu_indices(widest.shape[1], 1)]
-    return bool(np.sqrt(np.mean(correlations**2)) < NEAR_ZERO)
+    return bool(np.sqrt(np.mean(correlations**2)) < near_zero)

@@ -1,19 +1,33 @@
 """Refusing a file that was loaded with the wrong separator, or with rows that are not data."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._runtime.types import TableLike
+from .arrays import is_instance
 from .columns import Column
 from .meaning import Meaning
 from .spelling import text_of
 
 # A total is the sum of at least this many other values, to within this share for its rounding.
 FEWEST_TERMS, ROUNDING = 8, 1e-4
+# A row of units is among this many first rows. Headers that recur are at most this share of all.
+TOP_ROWS, HEADER_SHARE = 2, 0.1
 _UNNAMED = re.compile(r"Unnamed: [1-9]\d*|_duplicated_\d+")
+
+
+def check_index(X: TableLike) -> None:
+    """Under a title of one cell, pandas takes all but the last column for an index."""
+    if not (is_instance(X, "pandas", "DataFrame") and X.shape[1] == 1 < X.index.nlevels):
+        return
+    if not any(X.index.names) and all(isinstance(cell, str) for cell in X.index[0]):
+        raise ValueError(
+            f"X has one column, {X.columns[0]!r}, since a title stands above its file's header. "
+            "Pass skiprows=1 to pandas' read_csv."
+        )
 
 
 def check_layout(cells: Sequence[Column], meanings: Sequence[Meaning], rows: NDArray) -> None:
@@ -68,28 +82,30 @@ def _header_under_title(cells: Sequence[Column]) -> int | None:
 
 
 def _header_rows(cells: Sequence[Column], meanings: Sequence[Meaning]) -> NDArray:
-    """Rows that repeat the names, or have words of their own where all the numbers should be."""
-    repeats = [
-        _rows_with(column, column.name)
-        for column in cells
-        if column.categories is not None and isinstance(column.name, str)
-    ]
+    """Rows without a number that repeat the names, or are at the top and have units instead."""
+    if not cells:
+        return np.empty(0, np.intp)
+    n = len(cells[0].missing)
+    texts = [c for c in cells if c.categories is not None and isinstance(c.name, str)]
+    repeats = [_rows_with(column, str(column.name)) for column in texts]
+    # A ticked box often holds its own name.
+    repeats = [rows for rows in repeats if len(rows) <= max(1, HEADER_SHARE * n)]
     places, counts = np.unique(np.concatenate([np.empty(0, np.intp), *repeats]), return_counts=True)
-    if len(places := places[counts >= max(2, len(cells) / 2)]):
-        return places
+    places = places[counts >= max(2, len(cells) / 2)]
     pairs = zip(cells, meanings, strict=True)
-    parsed = [(column, each.unread) for column, each in pairs if each.unread is not None]
-    if len(parsed) < 2:
-        return places
-    is_suspect = np.sum([unread for _, unread in parsed], axis=0) >= 2
+    parsed = [column for column, each in pairs if each.unread is not None]
+    if not len(places):
+        top = range(min(n, TOP_ROWS))
+        places = np.array([i for i in top if _are_units(_texts_in(parsed, i))], np.intp)
     for each in meanings:
         if each.column.kind == "number":
-            is_suspect &= each.column.missing
-    # "n/a" in each column, or a spreadsheet's errors, are a row's missing values.
-    texts = {i: _texts_in([c for c, _ in parsed], i) for i in is_suspect.nonzero()[0][:100]}
-    uses = Counter(text for own in texts.values() for text in set(own))
-    words = {i: {t for t in own if uses[t] == 1 and t[:1].isalpha()} for i, own in texts.items()}
-    return np.array([i for i, own in words.items() if len(own) >= 2], np.intp)
+            places = places[each.column.missing[places]]
+    return places
+
+
+def _are_units(texts: list[str]) -> bool:
+    """Unlike "n/a" in each column, or a spreadsheet's errors."""
+    return len(set(texts) - {""}) >= 2 and any(text[:1].isalpha() for text in texts)
 
 
 def _rows_with(column: Column, text: str) -> NDArray:
@@ -104,7 +120,7 @@ def _total_row(columns: Sequence[Column]) -> tuple[int, object] | None:
     for column in columns:
         if column.kind == "number" and np.count_nonzero(column.values) > FEWEST_TERMS:
             place, whole = int(column.values.argmax()), column.values.sum(dtype=np.float64)
-            if abs(whole / 2 - column.values[place]) < ROUNDING * whole:
+            if np.isfinite(whole) and abs(whole / 2 - column.values[place]) < ROUNDING * whole:
                 names.setdefault(place, []).append(column.name)
     n_numbers = sum(column.kind == "number" for column in columns)
     for place, own in names.items():

@@ -21,8 +21,8 @@ from .sampling import random_rows
 MOST_LEVELS = 30
 # A measurement may have words in this share of its cells, or in this many.
 STRAY_SHARE, STRAY_CELLS = 0.1, 2
-# If it has many distinct values, it may have words in up to half, of this many spellings.
-STRAY_SPELLINGS = 3
+# With more distinct values than this, it may have as many distinct words, in up to half its cells.
+STRAY_SPELLINGS = 10
 # A step such as "3+" is a level, and no slip of the hand, if this share of the cells has it.
 STEP_SHARE = 0.01
 # The spellings that are examined for a message.
@@ -78,7 +78,7 @@ class _Texts:
         """Whether the marked texts make the column what it is, and other words are strays."""
         is_stray = self.is_word & ~is_value
         values, strays = self.counts[is_value].sum(), self.counts[is_stray].sum()
-        if is_value.sum() > MOST_LEVELS and is_stray.sum() <= STRAY_SPELLINGS:
+        if is_value.sum() > STRAY_SPELLINGS >= is_stray.sum():
             return bool(values > strays)
         return bool(values > strays and strays <= max(STRAY_CELLS, STRAY_SHARE * (values + strays)))
 
@@ -99,17 +99,29 @@ class _Texts:
         name, words = self.column.name, self.among(self.is_word)[:EXAMINED]
         if self.kind == "date":
             dates = list(filter(spelling.looks_like_date, words))
-            advice = f"Pass {spelling.date_options(name, dates)} to pandas' read_csv."
-            return Doubt("date", dates[0], advice, spelling.looks_like_date) if dates else None
+            if not dates:
+                return None
+            advice = self._advice([spelling.date_options(name, dates)], spelling.looks_like_date)
+            return Doubt("date", dates[0], advice, spelling.looks_like_date)
         spelled = list(filter(spelling.has_separator, words))
         if spelled and (options := spelling.separator_options(spelled, self.among(self.is_parsed))):
-            advice = f"Pass {' or '.join(options)} to pandas' read_csv."
+            advice = self._advice(options, spelling.has_separator)
+            if np.count_nonzero(self.counts) <= MOST_LEVELS:
+                advice += " If they are labels, name the column in `categorical`."
             return Doubt("number", spelled[0], advice, spelling.has_separator)
         if len(amounts := list(filter(spelling.has_unit, words))) > MOST_LEVELS:
             return Doubt(
                 "number", amounts[0], spelling.unit_advice(name, amounts), spelling.has_unit
             )
         return None
+
+    def _advice(self, options: list[str], concerns: Callable[[str], bool]) -> str:
+        """`read_csv` converts a column only if it can read every cell."""
+        assert self.column.categories is not None
+        is_unparsed = np.isnan(self.values) & (self.counts > 0)
+        strays = self.column.categories[is_unparsed & ~self._marked(concerns, is_unparsed)]
+        missing = f"na_values={list(map(str, strays[:MOST_LEVELS]))}, " if len(strays) else ""
+        return f"Pass {missing}{' or '.join(options)} to pandas' read_csv."
 
     def would_be_values(self, doubt: Doubt) -> bool:
         """Whether the column is a measurement, once the doubted words are read."""

@@ -34,10 +34,16 @@ PACKED, WIDEST_GAP = 1 / 6, 0.1
 # They have under a fifth of the repeats that chance would give, which must be at least this many.
 CHANCE_REPEATS = 7
 # These names say that whole numbers are labels. The others do so only if no number is repeated.
-_LABEL_NAME = re.compile(r"(?i:(^|[\W_])(id|key|uuid)$|^id[\W_])|[a-z](Id|ID)$")
+_THINGS = (
+    "account|card|case|client|cust|customer|emp|employee|invoice|item|member|order|patient|"
+    "policy|product|record|row|serial|session|ticket|transaction|user"
+)
+_LABEL_NAME = re.compile(
+    rf"(?i:(^|[\W_])(({_THINGS}|u|uu|gu)?id|key|sku)$|^id[\W_]|^Unnamed: 0(\.\d+)?$)|[a-z](Id|ID)$"
+)
 _SERIAL_NAME = re.compile(
-    r"(?i:^(index|idx|row.?names?|Unnamed: 0(\.\d+)?)$|(^|[\W_])(no|nr|num|number|code|phone)\.?$)"
-    r"|[a-z](No|Number|Code)$"
+    rf"^(index|idx|no\.?|row.?names?)$|^phone(.?number)?$|({_THINGS})[\W_]?(no|nr|num|number|code)\.?$",
+    re.IGNORECASE,
 )
 
 
@@ -54,15 +60,15 @@ def role_of(column: Column) -> Role:
     if all(((some == low) | (some == high)).all() for some in (values[:100], values)):
         return "two-valued"
     if column.kind == "category":
-        return role_of_names(column) or "category"
+        return _role_of_names(column) or "category"
     if column.kind == "ordered" or not all(
-        (some % 1 == 0).all() for some in (values[:100], values)
+        (np.floor(some) == some).all() for some in (values[:100], values)
     ):
         return "measurement"
     return _role_of_whole_numbers(str(column.name).strip(), values)
 
 
-def role_of_names(column: Column) -> Role | None:
+def _role_of_names(column: Column) -> Role | None:
     """Of categories that nearly all rows have to themselves. None for ordinary ones."""
     assert column.categories is not None
     counts = column.level_counts()
@@ -80,8 +86,11 @@ def _are_names(counts: NDArray) -> bool:
 
 def _role_of_whole_numbers(name: str, values: NDArray) -> Role:
     distinct, counts = np.unique(values, return_counts=True)
+    if np.isinf(distinct).any():
+        return "measurement"
     if _LABEL_NAME.search(name):
-        return "an identifier" if _are_names(counts) else "category"
+        is_index = name.startswith("Unnamed") and len(distinct) > MOST_LEVELS
+        return "an identifier" if is_index or _are_names(counts) else "category"
     n, repeats = len(values), len(values) - len(distinct)
     if _SERIAL_NAME.search(name) and n >= FEWEST_ROWS and repeats <= n / 100:
         return "an identifier"

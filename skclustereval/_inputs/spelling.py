@@ -7,6 +7,7 @@ refuse, so that a message can say how to mend it.
 import calendar
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -22,9 +23,9 @@ _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 
 _WORDLIKE = re.compile(r"[^\W_]")
-# As in "3+", "<5" and "10-19", or a code such as "02134".
+# As in "3+", "<5" and "10-19", or a code: "02134", a phone number, or too long for a float.
 _STEP = re.compile(r"[<>=≤≥ ]*\d")
-_CODE = re.compile(r"0\d+")
+_CODE = re.compile(r"0\d+|\+\d{8,}|\d{16,}")
 _SEPARATORS = {
     'thousands=","': re.compile(r"[-+]?\d{1,3}(,\d{3})+(\.\d+)?"),
     'decimal=","': re.compile(r"[-+]?\d+,\d+"),
@@ -34,9 +35,9 @@ _SEPARATORS = {
 }
 _AMOUNT = r"-?\d[\d.,'\s]*"
 _WITH_UNIT = re.compile(
-    rf"[-(]?([A-Z]{{0,2}}[$€£¥₹₩₽]|[A-Z]{{3}} )\s*{_AMOUNT}\)?"  # $1,200 and EUR 12
-    rf"|{_AMOUNT}([%°$€£]\w?|[^\W\d]{{2,8}}|(?<= )[^\W\d])"  # 45%, 12kg and 3 m
-    r"|\d{1,3}(['\s]\d{3})+([.,]\d+)?"  # 1'200
+    rf"[-(]?([A-Z]{{0,2}}[$€£¥₹₩₽]|[A-Z]{{3}} |Rs\.?)\s*{_AMOUNT}[kKMB)]?"  # $1,200 and EUR 12
+    rf"|{_AMOUNT}([%°$€£]\w?|[kKM]|[^\W\d]{{2,8}}|(?<= )([^\W\d][23]?|sq\.? ?\w+\.?))"  # 45%, 3 m
+    rf"|\({_AMOUNT}\)|\d{{1,3}}(['\s]\d{{3}})+([.,]\d+)?"  # (3.9) and 1'200
 )
 _MONTH = f"({'|'.join(calendar.month_abbr[1:])})[a-z]*"
 _DAYS = (
@@ -68,7 +69,7 @@ def is_code(text: str) -> bool:
 
 def _number(text: str) -> float:
     try:
-        return np.nan if "_" in text else float(text)
+        return np.nan if "_" in text else float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         return np.nan
 
@@ -76,7 +77,7 @@ def _number(text: str) -> float:
 def _time(text: str, local_time: bool = False) -> float:
     """In nanoseconds, as a whole number."""
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(f"{text}-01" if len(text) == len("2020-07") else text)
     except ValueError:
         return np.nan
     if moment.tzinfo:
@@ -111,7 +112,7 @@ def key_of(level: object) -> Hashable:
         return number
     if "-" in text and not math.isnan(time := _time(text)):
         return time
-    text = " ".join(text.casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
     return _TRUTH.get(text, text)
 
 
@@ -145,10 +146,16 @@ def unit_advice(name: Hashable, amounts: Sequence[str]) -> str:
     line = f"X[{name!r}]"
     if any(text.startswith("(") for text in amounts):  # an accountant's minus
         line += ".str.replace('(', '-')"
-    line += f".str.replace(r'[^-{',' if has_decimal_comma else '.'}0-9]', '', regex=True)"
+    point = "," if has_decimal_comma else "."
+    line += f".str.replace(r'[a-z][.]|m[23]$|[^-{point}0-9]', '', regex=True)"
     if has_decimal_comma:
         line += ".str.replace(',', '.')"
     return f"If all are in one unit, replace the column with {line}"
+
+
+def holds_a_number(text: str) -> bool:
+    """As ">80000" does, and a spreadsheet's "#DIV/0!" does not."""
+    return not text.startswith("#") and any(map(str.isdigit, text))
 
 
 def date_options(name: Hashable, dates: Sequence[str]) -> str:

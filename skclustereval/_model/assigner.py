@@ -16,7 +16,7 @@ from .._inputs.detaching import detached_rows
 from .._inputs.labels import read_labels
 from .._inputs.names import find_columns, remember_columns
 from .._inputs.sampling import draw_seed
-from .._inputs.tables import as_table, count_rows, take_columns
+from .._inputs.tables import as_table, count_rows, take_columns, take_rows
 from .._metrics.labeling import Labeling
 from .._metrics.widths import measure
 from .._runtime.stored import Stored
@@ -24,7 +24,7 @@ from .._runtime.types import MetricLike, Params, Seed, TableLike, VectorLike
 from .._runtime.workers import check_n_jobs
 from .._structure.repeats import distinct_rows, sample_distinct
 from .fitted import FittedClustering
-from .novelty import calibrate
+from .novelty import calibrate, hidden_by_gaps
 from .row_limit import copy_within_limit
 from .sources import ClusteringLike, read_clustering
 from .voting import NearestRows, Placed
@@ -43,7 +43,8 @@ class ClusterAssigner(Stored, BaseEstimator):
     ----------
     metric : str or callable, default="auto"
         As in `silhouette_analysis`, but not "precomputed". "auto" leaves out identifiers. It
-        is Gower's on a table with text, dates or missing values, and otherwise Euclidean.
+        is Gower's on a table with text, dates or missing values, and on numbers of different
+        units where it fits the labels better. Otherwise it is Euclidean.
     metric_params : dict, default=None
         Parameters of the metric.
     novelty_rate : float, default=0.01
@@ -315,17 +316,20 @@ class ClusterAssigner(Stored, BaseEstimator):
         ndarray of bool of shape (n_samples,)
             True for a novel row.
         """
-        entered = self._enter(X)
-        if not count_rows(entered):
-            return np.empty(0, bool)
-        neighbors = self._stored.neighbors(*self._stored.followed_by(entered), self.n_jobs)
+        check_is_fitted(self)
+        is_novel = rows_unknown_to(self._named_step(), X := as_table(X))
+        (rows,) = (~is_novel).nonzero()
+        entered = self._enter(take_rows(X, rows) if is_novel.any() else X)
+        if not len(rows):
+            return is_novel
+        data, placed = self._stored.followed_by(entered)
+        neighbors = self._stored.neighbors(data, placed, self.n_jobs)
         codes = self._stored.vote(neighbors)
         if self._novelty.follows_model:
             predicted = self._predicted(entered)
             codes = np.where(predicted < 0, codes, predicted)
-        return self._novelty.marks(neighbors, codes) | rows_unknown_to(
-            self._named_step(), as_table(X)
-        )
+        is_novel[rows] = self._novelty.marks(neighbors, codes) | hidden_by_gaps(self._stored, data)
+        return is_novel
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_novelty")

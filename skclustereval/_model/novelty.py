@@ -6,6 +6,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from .._distances.interface import PreparedData
+from .._inputs.arrays import dense
 from .._inputs.sampling import sample_rows, share_out
 from .._runtime.stored import Stored
 from .voting import NearestRows, Neighbors
@@ -14,6 +16,8 @@ from .voting import NearestRows, Neighbors
 CALIBRATION_ROWS = 4000
 # Each cluster's usual reach borrows this many rows' worth from the overall figure.
 PRIOR_ROWS = 3
+# A value is wild this many ranges beyond the stored ones.
+WILD_RANGES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,20 @@ class Novelty(Stored):
     def marks(self, neighbors: Neighbors, codes: NDArray) -> NDArray:
         ratios = neighbors.lengths.mean(axis=1) / self.usual_reach[codes]
         return ratios > self.threshold * (1 + 1e-9)
+
+
+def hidden_by_gaps(stored: NearestRows, both: PreparedData) -> NDArray:
+    """Mark the new rows in `both` that have a wild value in a column with gaps.
+
+    Under Gower's distance, such a row is still near the stored rows that lack that column.
+    """
+    n = stored.data.n
+    if both.metric.name != "gower":
+        return np.zeros(both.n - n, bool)
+    points = dense(both.points)[:, np.isnan(dense(stored.data.points)).any(axis=0)]
+    low, high = np.fmin.reduce(points[:n]), np.fmax.reduce(points[:n])
+    beyond = np.maximum(points[n:] - high, low - points[n:])
+    return ((beyond > WILD_RANGES * (high - low)) & (high > low)).any(axis=1)
 
 
 def calibrate(

@@ -11,17 +11,17 @@ from .._clusterers.dissimilarity import common_metric, takes_pairwise
 from .._clusterers.held_out import SAME_ROWS, is_fitted
 from .._clusterers.labelling import noise_labels
 from .._clusterers.pipelines import final_step, leading_steps, without_search
-from .._features.by_name import default_space
 from .._inputs.labels import check_length, read_labels
 from .._inputs.names import fitted_names
 from .._inputs.sampling import random_rows
-from .._inputs.tables import as_table, count_rows
+from .._inputs.tables import as_table, column_names, count_rows, is_frame, select_columns
 from .._inputs.weights import read_weights
 from .._metrics.labeling import Labeling, with_gaps_as_noise
 from .._metrics.rand import agreement
 from .._metrics.scoring import ScoringOptions
 from .._metrics.widths import measure
 from .._runtime.types import Estimator, MetricLike, NoiseLabels, Params, TableLike, VectorLike
+from .default_space import default_space
 from .fitted import FittedClustering
 from .labeller import Labeller
 from .record import Record, record_of
@@ -60,6 +60,9 @@ def read_clustering(
                 "pass its labels_ in its place."
             )
         fitted.scoring = replace(fitted.scoring, n_jobs=n_jobs)
+        names = fitted.columns if fitted.space.outer is None and is_frame(fitted.X) else None
+        if names and set(names) <= set(column_names(fitted.X)) and names != column_names(fitted.X):
+            fitted.X = select_columns(fitted.X, names)  # such as without a column of the labels
         # A Pipeline's transform may round otherwise than its fit_transform did.
         may_be_rounded |= fitted.space.outer is not None or not fitted.record.checksums.is_reliable
         if X is not None and not _is_training_data(fitted, fitted.record, may_be_rounded):
@@ -77,10 +80,9 @@ def read_clustering(
             )
         model = fitted.labeller.model
         metric, metric_params = common_metric([model], fitted.X, metric, metric_params)
-    elif isinstance(metric, str) and metric == "auto":
-        steps, metric = default_space(fitted.X, may_drop=not metric_params)
-        fitted.space = replace(fitted.space, steps=steps)
-    fitted.space = replace(fitted.space, metric=metric, metric_params=dict(metric_params or {}))
+        fitted.space = replace(fitted.space, metric=metric, metric_params=dict(metric_params or {}))
+    else:
+        fitted.space = default_space(fitted.X, fitted.labeling, metric, dict(metric_params or {}))
     fitted.scoring = replace(fitted.scoring, random_state=seed, n_jobs=n_jobs)
     if fitted.labeller is None:
         fitted.labeling = with_gaps_as_noise(fitted.labeling, fitted.data)

@@ -307,6 +307,8 @@ def test_a_lost_column_raises_but_a_gap_does_not(model):
         for name in ("income", "plan", "joined"):
             with pytest.raises(ValueError, match=f"'{name}' has no value"):
                 model.predict(NEW_ROWS.assign(**{name: null}))
+        with pytest.raises(ValueError, match="'income' has no value"):
+            model.predict(NEW_ROWS.assign(income="?"))
         assert model.predict(NEW_ROWS[:1].assign(income=null)) == model.predict(NEW_ROWS[:1])
 
 
@@ -355,3 +357,25 @@ def test_an_unseen_level_is_equally_far_from_all():
     assert np.ptp(squareform(pdist(rows))[0, 1:]) == 0
     with pytest.warns(UserWarning, match="none of its fitted levels"):
         encoder.transform(TABLE.assign(plan="gold"))
+
+
+def test_an_unseen_level_of_an_order_gets_a_warning():
+    encoder = TableEncoder(ordered={"plan": ["basic", "plus", "pro"]}).fit(TABLE)
+    with pytest.warns(UserWarning, match="'plan' has a level with no place"):
+        encoder.transform(TABLE[:1].assign(plan="gold"))
+
+
+def test_gaps_in_the_stored_rows_hide_no_wild_value():
+    gappy = NEW_ROWS.assign(spend=NEW_ROWS["spend"].mask(np.arange(150) < 30))
+    assert ClusterAssigner().fit(gappy, GROUPS).is_novel(NEW_ROWS.assign(spend=1e12)).all()
+
+
+def test_an_empty_row_is_novel_among_plain_numbers():
+    assigner = ClusterAssigner().fit(FAR_PAIRS, FAR_PAIRS[:, 0] > 99)
+    assert assigner.is_novel([[np.nan, np.nan], [0, 0]]).tolist() == [True, False]
+
+
+def test_columns_that_are_near_zero_by_chance_are_scaled():
+    for seed in range(20):
+        X = np.random.default_rng(seed).normal(0, [15_000, 0.05], (600, 2))
+        assert_allclose(TableEncoder().fit_transform(X).std(axis=0), 1, atol=0.01)

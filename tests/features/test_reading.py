@@ -43,7 +43,15 @@ def treatment(name, values):
         ("note", [f"called about case {i}" for i in range(N)], "left out: free text"),
         ("note", [f"case {i}" for i in range(10_500)], "left out: free text"),
         ("country", ["NO", " no"] * N, "left out: constant"),
-        ("country", ["NO"] * N + [None], "left out: constant"),
+        ("country", ["NO"] * N + [None], "left out: constant, but for a few blanks"),
+        ("CUSTOMERID", RNG.integers(10**9, size=N), "left out: an identifier"),
+        ("Unnamed: 0", np.arange(3 * N) % N, "left out: an identifier"),
+        ("mobile", [f"+44770090{i:04}" for i in range(0, 9000, 37)], "left out: an identifier"),
+        ("ref", [f"{10**22 + 999 * i}" for i in range(N)], "left out: an identifier"),
+        ("lines_of_code", np.unique(RNG.integers(90_000, size=N)), "scaled"),
+        ("month", [f"2015-{i:02}" for i in range(1, 13)], "dates read from text; scaled"),
+        ("gain", ["\u22121.5", "0.5", "2"], "numbers read from text; scaled"),
+        ("drink", ["caf\xe9", "cafe\u0301"] * N, "left out: constant"),
         ("nothing", [None, " "] * N, "left out: empty"),
         ("salary", np.unique(RNG.integers(20_000, 90_000, N)), "scaled"),
         ("price_index", RNG.integers(80, 900, N), "scaled"),
@@ -119,7 +127,8 @@ def test_no_use_goes_by_an_identifier():
     assert "customer_id" not in str(profile_clusters(GROUPS, numbers))
     for table in (TABLE, numbers):
         later = customers(seed=5)[0][list(table)].assign(customer_id=np.arange(N) + 10**6)
-        assert ClusterAssigner().fit(table, GROUPS).is_novel(later).mean() < 0.1
+        for metric in ("auto", "gower"):
+            assert ClusterAssigner(metric).fit(table, GROUPS).is_novel(later).mean() < 0.1
     halves = numbers["customer_id"] < N / 2
     assert "running ID" in str(diagnose(halves, numbers, checks=["one_column"]))
 
@@ -144,6 +153,8 @@ FILES = {
     ),
     "semicolons": (TABLE.to_csv(index=False, sep=";"), "separator"),
     "tabs": (TABLE.to_csv(index=False, sep="\t"), "separator"),
+    "commas and signs": (spelled("income", "{:,.2f}".format) + "9,?,?,,,\n", "na_values"),
+    "bare title": ("Report\n" + "".join(LINES), "title"),
     "title": ("Report,,,,,\n\n,,,,,\n" + "".join(LINES), "Row 1 .*title"),
     "units": ("".join([LINES[0], ",,USD,years,,\n", *LINES[1:]]), "Row 0 .*'USD'"),
     "headers": ("".join([*LINES[:50], LINES[0], *LINES[50:99], LINES[0], *LINES[99:]]), "Row 49 "),
@@ -158,7 +169,8 @@ def test_a_refusal_names_the_cause_and_its_advice_works(name):
     text, cause = FILES[name]
     with pytest.raises(ValueError, match=cause) as error:
         AutoClusterer().fit(read(text))
-    assert_allclose(distances(read(text, **advised_options(error.value))), distances(TABLE))
+    mended = read(text, **advised_options(error.value)).dropna(subset="income")
+    assert_allclose(distances(mended), distances(TABLE))
 
 
 def test_a_few_large_numbers_with_commas_are_not_taken_for_missing():
@@ -170,7 +182,11 @@ def test_a_few_large_numbers_with_commas_are_not_taken_for_missing():
 
 
 @pytest.mark.parametrize(
-    "spell", ["${:,.2f}".format, "{} kg".format, "{}%".format, lambda x: f"{x} €".replace(".", ",")]
+    "spell",
+    [
+        *(form.format for form in ("${:,.2f}", "{} kg", "{}%", "Rs. {}", "{} m2", "{} sq. ft.")),
+        lambda x: f"{x} €".replace(".", ","),
+    ],
 )
 def test_numbers_with_a_unit(spell):
     X = read(spelled("income", spell))
@@ -197,8 +213,35 @@ def test_other_dates_are_left_out_aloud(form):
 def test_rows_of_missing_words_are_no_header():
     table = through_csv(TABLE).astype(object)
     table.loc[5, ["income", "age"]] = "unknown"
-    table.loc[9, ["income", "age"]] = "#DIV/0!", "#VALUE!"
+    table.loc[0, ["income", "age"]] = "#DIV/0!", "#VALUE!"
+    table.loc[77, ["income", "age"]] = "refused", "unknown"
     assert len(TableEncoder().fit_transform(table)) == N
+
+
+def test_ticked_boxes_that_hold_their_names_are_no_header():
+    boxes = {name: np.where(RNG.random(N) < 0.5, name, None) for name in ("R", "SQL", "Go")}
+    assert TableEncoder().fit_transform(pd.DataFrame(boxes)).shape == (N, 3)
+
+
+def test_numbers_that_are_lost_among_words_get_a_warning():
+    capped = TABLE["income"].astype(object).mask(TABLE["income"] > 82_000, ">82000")
+    with pytest.warns(UserWarning, match="'income'.*'>82000' as missing"):
+        TableEncoder().fit(TABLE.assign(income=capped))
+
+
+def test_plain_labels_are_measured_alike_beside_a_constant_or_a_gap():
+    table = TABLE[["age"]].assign(income=RNG.normal(5e4, 15e3, N))
+    for X in (table, table.assign(source="shop"), table.mask(table == table["income"].max())):
+        assert (
+            ClusterAssigner().fit(X[:99], GROUPS[:99]).predict(X[99:]) == GROUPS[99:]
+        ).mean() > 0.9
+    assert ClusterAssigner().fit(table, table["income"] > 5e4).metric_ == "euclidean"
+
+
+def test_diagnose_finds_the_fitted_columns_among_others():
+    auto = AutoClusterer([3], random_state=0).fit(TABLE)
+    wider = TABLE.iloc[:, ::-1].assign(cluster=auto.labels_)
+    assert diagnose(auto, wider, checks=["one_column"]).findings == []
 
 
 def test_files_as_people_save_them(shared):

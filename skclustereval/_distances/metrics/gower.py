@@ -193,12 +193,10 @@ class Gower(Metric):
         assert self._first is not None
         # Among other rows, levels such as "1", "2" and "3+" might all be numbers.
         nominal = [column for column in self._first if column.kind == "category"]
-        fixed = (
-            {"categorical": [each.name for each in nominal]}
-            if any(map(_has_numbers, nominal))
-            else {}
-        )
-        return self.params | fixed | {"ranges": self.ranges}
+        fixed: dict[str, Any] = {"ranges": self.ranges}
+        if any(map(_has_numbers, nominal)):
+            fixed["categorical"] = [each.name for each in nominal]
+        return self.params | fixed
 
     def _by_column(self, name: str, default: NDArray) -> NDArray:
         """A parameter given as a list, or as a dict from some columns' names."""
