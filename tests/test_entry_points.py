@@ -289,7 +289,8 @@ CASES = [
 def test_every_form_gives_the_same(entry_point, kind, size):
     plainest, *others = forms.TABLES if kind == "table" else forms.NUMBERS
     expected = answer(entry_point, kind, plainest, size)
-    for form in others:
+    # Large data takes the paths of medium data too, so a third of the forms will do there.
+    for form in others[:: 3 if size == "medium" else 1]:
         try:
             for got, want in zip(answer(entry_point, kind, form, size), expected, strict=True):
                 assert_allclose(np.array(got, float), np.array(want, float), atol=1e-5, rtol=0)

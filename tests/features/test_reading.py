@@ -103,6 +103,7 @@ def messy(table):
     )
 
 
+@pytest.mark.filterwarnings("ignore:Column 'income' held numbers")
 @pytest.mark.parametrize("stray", ["?", " ", "-", "#DIV/0!", "n/a"])
 def test_every_use_reads_text_as_the_typed_table(stray):
     typed, text = TABLE.copy(), messy(TABLE)
