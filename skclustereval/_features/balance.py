@@ -103,7 +103,10 @@ def _in_own_order(points: NDArray, weights: Weights) -> WeightedRows:
     known = weights.values @ ~np.isnan(shares)
     means = weights.values @ np.nan_to_num(shares) / np.where(known > 0, known, 1)
     # Any score will do that is blind to the columns' order and direction, and seldom ties.
-    scores = np.nansum(np.sqrt(np.abs(shares - means) + 0.1), axis=1)
+    terms = np.nan_to_num(np.sqrt(np.abs(shares - means) + 0.1))
+    scores = terms.sum(axis=1)
+    # Flags that are equally common still differ in which rows have them.
+    scores += terms @ np.average(terms * np.sin(9 * scores)[:, None], 0, weights.values)
     order = scores.round(9).argsort(kind="stable")
     firsts, folded = fold_repeats(row_hashes(points[order]), weights.take(order))
     return WeightedRows(order[firsts], folded)

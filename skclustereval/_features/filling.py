@@ -14,7 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import logsumexp, ndtri, softmax
 
+from .._inputs.arrays import squared_lengths
 from .._inputs.repeats import expand_weights
+from .._inputs.sampling import random_rows
 from .._runtime.memory import pieces
 from .._runtime.stored import Stored
 from .._runtime.threads import one_blas_thread
@@ -53,7 +55,10 @@ def _fit_mixture(rows: NDArray, is_known: NDArray, count: int) -> Mixture:
     """`rows` are centred, and 0 where they are not known."""
     total, n_known = np.square(rows).sum(), is_known.sum()
     overall = total / n_known or 1.0
-    starts = rows[np.random.default_rng(0).choice(len(rows), count, replace=False)]
+    # Rows that mirror each other have no order of their own, so they start a component together.
+    lengths = squared_lengths(rows)
+    are_alike = np.isclose(lengths[random_rows(len(rows), count), None], lengths, rtol=1e-9, atol=0)
+    starts = are_alike @ rows / are_alike.sum(axis=1, keepdims=True)
     mixture = Mixture(starts, np.zeros(count), overall / 4)
     for _ in range(ROUNDS):
         members = softmax(mixture.log_fits(rows, is_known), axis=1)
@@ -150,5 +155,5 @@ def fit_filler(
     residuals = (rows - mixture.means[mixture.log_fits(rows, is_known).argmax(axis=1)]) * is_known
     deviations = unit * np.sqrt(np.square(residuals).sum(axis=0) / n_known.clip(1))
     scatter = np.minimum(1, (1 - n_known / len(X)) / FULL_SCATTER) ** 2
-    signatures = 1 + np.sin(np.arange(len(X))) @ np.abs(rows) / np.sqrt(len(X))
+    signatures = 1 + np.sin(99 * squared_lengths(rows)) @ np.abs(rows) / np.sqrt(len(X))
     return Filler(middle, unit, bounds, mixture, categories, scatter, deviations, signatures)

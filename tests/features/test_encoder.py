@@ -76,7 +76,7 @@ def test_distances_follow_from_the_values(seed):
 
 def test_distances_follow_from_the_values_of_real_tables(shared):
     for seed, path in enumerate(sorted((shared / "mixed").glob("*.csv"))):
-        check_invariance(pd.read_csv(path, nrows=200).drop(columns="label"), seed)
+        check_invariance(pd.read_csv(path, nrows=350).drop(columns="label"), seed)
 
 
 DIGITS = load_digits().data[:500]
