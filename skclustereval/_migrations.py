@@ -68,11 +68,9 @@ class EncoderOfFormat2(Stored, TransformerMixin, BaseEstimator):
         columns, blocks = read_columns(X), []
         for place, categories, nominal, transformer in self.steps_:
             if categories is None:
-                values = (
-                    columns[place].floats()
-                    if columns[place].missing.all()
-                    else from_columns([columns[place]]).rounded[:, 0]
-                )
+                column = columns[place]
+                is_empty = column.missing.all()  # and then it may have any type
+                values = column.floats() if is_empty else from_columns([column]).rounded[:, 0]
             elif nominal:
                 values = np.nan_to_num(columns[place].codes_among(categories), nan=-2)
             else:

@@ -386,6 +386,14 @@ def test_each_algorithm_predicts_as_it_did(release):
             )
 
 
+def test_the_encoder_of_version_0_2_keeps_to_max_rows_and_is_not_fitted_again():
+    auto, X = load("0.2.0")["selectors"][13]
+    assigner = ours.ClusterAssigner.from_estimator(auto, X, max_rows=30)
+    assert_array_equal(assigner.predict(X), auto.labels_)
+    with pytest.raises(TypeError, match="Fit a TableEncoder"):
+        sklearn.clone(auto.best_estimator_).fit(X)
+
+
 if __name__ == "__main__":
     name = f"{ours.__version__}-sklearn-{sklearn.__version__}.pickle.gz"
     (FOLDER / name).write_bytes(gzip.compress(portable.dumps(make()), mtime=0))

@@ -242,6 +242,7 @@ def test_counts_of_words_stay_sparse():
     X = sparse.random_array((60, 900), density=0.03, format="csr", rng=0)
     assert (TableEncoder().fit_transform(X) != X).nnz == 0
     assert_array_equal(TableEncoder().fit_transform(X.toarray()), X.toarray())
+    assert len(TableEncoder().fit(X).get_feature_names_out()) == 900
     with pytest.raises(ValueError, match="toarray"):
         TableEncoder(scale=True).fit(X)
 
@@ -379,3 +380,42 @@ def test_columns_that_are_near_zero_by_chance_are_scaled():
     for seed in range(20):
         X = np.random.default_rng(seed).normal(0, [15_000, 0.05], (600, 2))
         assert_allclose(TableEncoder().fit_transform(X).std(axis=0), 1, atol=0.01)
+
+
+def test_a_third_value_in_a_two_valued_column():
+    encoder = TableEncoder().fit(pd.DataFrame({"rooms": [1, 2] * 9, "plan": ["a", "b"] * 9}))
+    new = pd.DataFrame({"rooms": [2, 4, 0], "plan": ["b", "c", "a"]})
+    assert encoder.transform(new).tolist() == [[1, 1], [3, 0.5], [-1, 0]]
+
+
+def test_integers_that_floats_would_round_keep_their_differences():
+    small = np.random.default_rng(0).integers(40, size=(50, 2))
+    assert_array_equal(distances(small + 2**62), pdist(small))
+
+
+def test_a_flag_beside_embeddings_does_not_outweigh_them():
+    X = ONE_UNIT["embeddings"]
+    encoded = TableEncoder().fit_transform(np.c_[X, np.arange(200) % 2])
+    assert_array_equal(encoded[:, :-1], X)
+    assert encoded[:, -1].std() < X.std(axis=0).mean()
+
+
+def test_names_that_are_repeated():
+    table = TABLE[["income", "age", "plan"]].set_axis(["x", "x", "plan"], axis=1)
+    encoder = TableEncoder(ignore="plan").fit(table)
+    assert list(encoder.treatments_) == ["x", ("x", 1), "plan"]
+    assert encoder.get_feature_names_out().tolist() == ["x", "x_"]
+    with pytest.raises(ValueError, match="Several columns are named 'x'"):
+        encoder.transform(table.iloc[:, ::-1])
+
+
+def test_a_wide_table_is_summed_up():
+    table = forms.frame(RNG.normal(size=(60, 130))).assign(source="a")
+    auto = AutoClusterer([2], random_state=0).fit(table)
+    assert "130 of numbers (kept in its own unit); source (left out: constant)" in auto.reason_
+    assert "x77" not in auto._repr_html_().partition("What was done")[2]
+
+
+def test_another_transformer_is_no_encoder():
+    with pytest.raises(ValueError, match="encoder must be"):
+        AutoClusterer(encoder=PCA()).fit(TABLE)

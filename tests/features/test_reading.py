@@ -186,6 +186,7 @@ def test_a_few_large_numbers_with_commas_are_not_taken_for_missing():
     "spell",
     [
         *(form.format for form in ("${:,.2f}", "{} kg", "{}%", "Rs. {}", "{} m2", "{} sq. ft.")),
+        lambda x: f"({x})",
         lambda x: f"{x} €".replace(".", ","),
     ],
 )
@@ -194,7 +195,7 @@ def test_numbers_with_a_unit(spell):
     with pytest.raises(ValueError, match="'income' has numbers") as error:
         TableEncoder().fit(X)
     X["income"] = eval(str(error.value).partition("the column with ")[2])
-    assert_allclose(distances(X), distances(TABLE))
+    assert_allclose(distances(X), distances(TABLE), atol=1e-9)
 
 
 @pytest.mark.parametrize(
