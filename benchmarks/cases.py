@@ -105,7 +105,7 @@ def customers(n, rng, gaps=0.0, repeats=1):
 
 
 def export(n, rng):
-    """30 columns as a business exports them. No ID or free text, on which skrub is far slower."""
+    """30 columns as a business exports them. No ID or free text, which only skrub would encode."""
     groups, columns = rng.integers(5, size=n), {}
     for j in range(6):
         columns[f"size {j}"] = rng.normal(rng.normal(0, 2, 5)[groups], 1) * 10**j

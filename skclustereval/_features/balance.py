@@ -120,11 +120,11 @@ def _numbers_show_groups(codes: list[Code], points: NDArray, weights: Weights) -
             return False
         return Distribution(values, weights.values).shares.max() <= COMMON_VALUE
 
+    if not any(code.is_categorical for code in codes):
+        return False
     spans = zip(codes, spans_of(codes), strict=True)
-    places = [span.start for code, span in spans if not code.is_categorical]
-    if len(places) == len(codes) or not (
-        places := [j for j in places if is_measured(points[:, j])]
-    ):
+    numbers = [span.start for code, span in spans if not code.is_categorical]
+    if not (places := [j for j in numbers if is_measured(points[:, j])]):
         return False
     n_gaps = np.isnan(points[:, places]).sum(axis=1)
     (fullest,) = (n_gaps <= np.median(n_gaps)).nonzero()

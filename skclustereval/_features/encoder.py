@@ -204,9 +204,8 @@ class TableEncoder(NamedColumnsStep):
             treatments[place] = treatment_of(code, values, are_minor, found.remarks.get(place))
         self.treatments_ = {}
         for place, name in enumerate(names):
-            self.treatments_[(name, place) if name in self.treatments_ else name] = treatments[
-                place
-            ]
+            key = (name, place) if name in self.treatments_ else name
+            self.treatments_[key] = treatments[place]
         return found
 
     def _places(self, X: TableLike) -> list[int]:

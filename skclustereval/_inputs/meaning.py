@@ -110,9 +110,8 @@ class _Texts:
                 advice += " If they are labels, name the column in `categorical`."
             return Doubt("number", spelled[0], advice, spelling.has_separator)
         if len(amounts := list(filter(spelling.has_unit, words))) > MOST_LEVELS:
-            return Doubt(
-                "number", amounts[0], spelling.unit_advice(name, amounts), spelling.has_unit
-            )
+            advice = spelling.unit_advice(name, amounts)
+            return Doubt("number", amounts[0], advice, spelling.has_unit)
         return None
 
     def _advice(self, options: list[str], concerns: Callable[[str], bool]) -> str:

@@ -1,6 +1,7 @@
 """What part a column can play: whether it describes the rows, only names them, or says nothing."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -33,14 +34,15 @@ COVERED = 0.2
 PACKED, WIDEST_GAP = 1 / 6, 0.1
 # They have under a fifth of the repeats that chance would give, which must be at least this many.
 CHANCE_REPEATS = 7
-# These names say that whole numbers are labels. The others do so only if no number is repeated.
 _THINGS = (
     "account|card|case|client|cust|customer|emp|employee|invoice|item|member|order|patient|"
     "policy|product|record|row|serial|session|ticket|transaction|user"
 )
+# These names say that whole numbers are labels.
 _LABEL_NAME = re.compile(
     rf"(?i:(^|[\W_])(({_THINGS}|u|uu|gu)?id|key|sku)$|^id[\W_]|^Unnamed: 0(\.\d+)?$)|[a-z](Id|ID)$"
 )
+# These do so only if hardly any number is repeated.
 _SERIAL_NAME = re.compile(
     rf"^(index|idx|no\.?|row.?names?)$|^phone(.?number)?$|({_THINGS})[\W_]?(no|nr|num|number|code)\.?$",
     re.IGNORECASE,
@@ -57,15 +59,18 @@ def role_of(column: Column) -> Role:
         return "value or blank" if column.missing.mean() > BLANK_SHARE else "constant"
     if column.kind in ("date", "duration"):
         return "measurement"
-    if all(((some == low) | (some == high)).all() for some in (values[:100], values)):
+    if _holds_for_all(lambda some: (some == low) | (some == high), values):
         return "two-valued"
     if column.kind == "category":
         return _role_of_names(column) or "category"
-    if column.kind == "ordered" or not all(
-        (np.floor(some) == some).all() for some in (values[:100], values)
-    ):
+    if column.kind == "ordered" or not _holds_for_all(lambda some: np.floor(some) == some, values):
         return "measurement"
     return _role_of_whole_numbers(str(column.name).strip(), values)
+
+
+def _holds_for_all(test: Callable[[NDArray], NDArray], values: NDArray) -> bool:
+    """The first few values mostly settle it."""
+    return bool(test(values[:100]).all() and test(values).all())
 
 
 def _role_of_names(column: Column) -> Role | None:

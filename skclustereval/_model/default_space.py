@@ -77,15 +77,16 @@ def default_space(X: TableLike, labeling: Labeling, metric: MetricLike, params: 
     if not (is_table and metric in ("auto", "gower")):
         return Space("euclidean" if metric == "auto" else metric, params)
     floats = complete_floats(X := to_host(X))
-    has_whole_column = floats is None or not (floats[:100] % 1).any(axis=0).all()
     # The user's parameters may give the columns by their places.
     step = UsefulColumns(keeps_all=bool(params))
-    used = take_columns(X, step.fit(X).places_) if has_whole_column else X
     steps = Pipeline([("columns", step)])
+    # Fractions, as in embeddings, are no identifiers, so Euclidean distance needs no step there.
+    are_fractions = floats is not None and (floats[:100] % 1).any(axis=0).all()
+    used = X if are_fractions else take_columns(X, step.fit(X).places_)
     is_plain = metric == "auto" and (floats is not None or all(map(_is_plain, read_columns(used))))
     if is_plain and (params or _suits_euclidean(used, labeling)):
         return Space("euclidean", params, None if used is X else steps)
-    if not has_whole_column:
+    if are_fractions:
         step.fit(X)
     return Space("gower", params, steps)
 

@@ -64,6 +64,9 @@ def check_invariance(table, seed):
     for name, form, rows in changed_forms(table, rng, has_own_units):
         found = TableEncoder().fit_transform(form)[rows.argsort()]
         assert_allclose(pdist(found[some]), expected, atol=1e-6, err_msg=name)
+    if not has_own_units:  # another unit for one column rightly ends a shared one, so ask to scale
+        *_, (_, rescaled, _) = changed_forms(table, rng, True)
+        assert_allclose(distances(rescaled, scale=True), distances(table, scale=True), atol=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(4))
